@@ -1,0 +1,137 @@
+// Package git reads repositories through the git program.
+//
+// Nothing here takes the index lock, writes to a repository, reaches the
+// network or runs a command that a repository's configuration chose.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Repo is one checkout, or a bare repository. It is safe for concurrent use.
+type Repo struct {
+	gitDir   string
+	workTree string
+	objects  catFile
+}
+
+// Open returns the repository whose git directory is gitDir. workTree is empty
+// for a bare repository. No process starts until the first question.
+func Open(gitDir, workTree string) *Repo {
+	return &Repo{gitDir: gitDir, workTree: workTree, objects: catFile{turn: make(chan struct{}, 1)}}
+}
+
+// pinned overrides the settings that would run a program or change what a command prints.
+var pinned = []string{
+	"core.fsmonitor=false",
+	"core.hooksPath=" + os.DevNull,
+	"core.quotePath=false",
+	"core.warnAmbiguousRefs=false",
+	"color.ui=false",
+	"diff.orderFile=" + os.DevNull,
+	"diff.ignoreSubmodules=none",
+	"diff.renames=false",
+	"grep.patternType=basic",
+	"i18n.logOutputEncoding=UTF-8",
+	"log.showRoot=true",
+	"log.showSignature=false",
+	"log.follow=false",
+}
+
+// Command prepares a git command that ignores the user's and the system's
+// configuration. Prefer plumbing, and pass only object ids from [Repo.Resolve]
+// as revisions, so that no caller's text can be read as an option.
+func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := r.userCommand(ctx, args...)
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	return cmd
+}
+
+// userCommand keeps the user's configuration, which says what is ignored.
+func (r *Repo) userCommand(ctx context.Context, args ...string) *exec.Cmd {
+	argv := make([]string, 0, 2*len(pinned)+len(args))
+	for _, setting := range pinned {
+		argv = append(argv, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	cmd.WaitDelay = time.Second
+	cmd.Dir = r.gitDir
+	cmd.Env = append(
+		slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
+		"GIT_DIR="+r.gitDir,
+		"GIT_OPTIONAL_LOCKS=0",
+		"GIT_NO_REPLACE_OBJECTS=1",
+		"GIT_GRAFT_FILE="+os.DevNull+"/none",
+		"GIT_NO_LAZY_FETCH=1",
+		"GIT_ALLOW_PROTOCOL=none",
+		"GIT_TERMINAL_PROMPT=0",
+		"LC_ALL=C",
+	)
+	if r.workTree != "" {
+		cmd.Dir = r.workTree
+		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+r.workTree)
+	}
+	return cmd
+}
+
+// Output runs git and returns what it printed. A failure carries git's message.
+func (r *Repo) Output(ctx context.Context, args ...string) ([]byte, error) {
+	return r.Pipe(ctx, nil, args...)
+}
+
+// Pipe is [Repo.Output] with standard input.
+func (r *Repo) Pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	return output(ctx, r.Command(ctx, args...), args[0], input)
+}
+
+func output(ctx context.Context, cmd *exec.Cmd, verb string, input []byte) ([]byte, error) {
+	if input != nil {
+		cmd.Stdin = bytes.NewReader(input)
+	}
+	out, err := cmd.Output()
+	var exit *exec.ExitError
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("git %s did not finish: %w", verb, context.Cause(ctx))
+	case errors.As(err, &exit):
+		return nil, fmt.Errorf("git %s: %s: %w", verb, bytes.TrimSpace(exit.Stderr), err)
+	}
+	return nil, fmt.Errorf("git %s: %w", verb, err)
+}
+
+// SaidNo reports whether git exited 1, which its yes-or-no commands use for no.
+func SaidNo(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() == 1
+}
+
+// IsAncestor reports whether ancestor is tip or is reachable from it.
+func (r *Repo) IsAncestor(ctx context.Context, ancestor, tip string) (bool, error) {
+	if ancestor == tip {
+		return true, nil
+	}
+	_, err := r.Output(ctx, "merge-base", "--is-ancestor", ancestor, tip)
+	if SaidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Branch returns the full name of the checked-out branch, or "" when HEAD is detached.
+func (r *Repo) Branch(ctx context.Context) (string, error) {
+	out, err := r.Output(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if SaidNo(err) {
+		return "", nil
+	}
+	return strings.TrimSpace(string(out)), err
+}

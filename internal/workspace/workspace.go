@@ -1,0 +1,145 @@
+// Package workspace finds the checkout that a directory belongs to, and reads its dos.toml.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dosd/internal/textfile"
+)
+
+// Workspace is a checkout, a bare repository or a plain directory. Its paths
+// are absolute, with symlinks resolved.
+type Workspace struct {
+	// Dir is the directory that was asked about: Root, or one beneath it.
+	Dir  string
+	Root string
+	// GitDir is the checkout's own git directory, and empty outside a repository.
+	GitDir string
+	// Repo identifies the repository, and is the same for all its worktrees:
+	// the common git directory, or Root outside a repository.
+	Repo string
+}
+
+// Find returns the workspace around dir. It reads the files git would, because
+// spawning git costs more than a whole lease decision.
+func Find(dir string) (Workspace, error) {
+	if !filepath.IsAbs(dir) {
+		return Workspace{}, fmt.Errorf("workspace %q is not an absolute path", dir)
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Workspace{}, fmt.Errorf("workspace %s does not exist", dir)
+	} else if err != nil {
+		return Workspace{}, fmt.Errorf("workspace: %w", err)
+	}
+	for root := range upwards(resolved) {
+		if gitDir := gitDirOf(root); gitDir != "" {
+			return Workspace{Dir: resolved, Root: root, GitDir: gitDir, Repo: commonDir(gitDir)}, nil
+		}
+		if root == resolved && !isDir(root) {
+			return Workspace{}, fmt.Errorf("workspace %s is not a directory", dir)
+		}
+	}
+	for root := range upwards(resolved) {
+		if isGitDir(root) && isDir(root+"/objects") {
+			return Workspace{Dir: resolved, Root: root, GitDir: root, Repo: root}, nil
+		}
+		if exists(filepath.Join(root, ConfigName)) {
+			return Workspace{Dir: resolved, Root: root, Repo: root}, nil
+		}
+	}
+	return Workspace{Dir: resolved, Root: resolved, Repo: resolved}, nil
+}
+
+// FindRepo is [Find] for verbs that need git: a plain directory is an error.
+func FindRepo(dir string) (Workspace, error) {
+	w, err := Find(dir)
+	if err == nil && w.GitDir == "" {
+		err = fmt.Errorf("%s is not in a git repository", dir)
+	}
+	return w, err
+}
+
+// WorkTree returns Root, or "" for a bare repository.
+func (w Workspace) WorkTree() string {
+	if w.Root == w.GitDir {
+		return ""
+	}
+	return w.Root
+}
+
+// MainRoot returns the root of the repository's main checkout, or Root if it has none.
+func (w Workspace) MainRoot() string {
+	if w.GitDir != w.Repo && filepath.Base(w.Repo) == ".git" {
+		return filepath.Dir(w.Repo)
+	}
+	return w.Root
+}
+
+// upwards yields dir and then each of its ancestors.
+func upwards(dir string) func(func(string) bool) {
+	return func(yield func(string) bool) {
+		for at := dir; yield(at) && at != "/"; {
+			at = filepath.Dir(at)
+		}
+	}
+}
+
+func gitDirOf(root string) string {
+	dotGit := filepath.Join(root, ".git")
+	info, err := os.Lstat(dotGit)
+	if err != nil {
+		return ""
+	}
+	gitDir := dotGit
+	switch {
+	case info.Mode().IsRegular():
+		gitDir = pointedTo(dotGit, "gitdir: ")
+	case !info.IsDir():
+		gitDir, _ = filepath.EvalSymlinks(dotGit)
+	}
+	if gitDir == "" || !isGitDir(gitDir) {
+		return ""
+	}
+	return gitDir
+}
+
+func commonDir(gitDir string) string {
+	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
+		if common := pointedTo(gitDir+"/commondir", ""); common != "" {
+			return common
+		}
+	}
+	return gitDir
+}
+
+// pointedTo follows one of git's one-line pointer files, or returns "".
+func pointedTo(file, prefix string) string {
+	text, err := textfile.Read(file, 1<<16)
+	target, ok := strings.CutPrefix(strings.TrimRight(string(text), "\r\n"), prefix)
+	if err != nil || !ok {
+		return ""
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Dir(file) + "/" + target
+	}
+	resolved, _ := filepath.EvalSymlinks(target)
+	return resolved
+}
+
+func isGitDir(dir string) bool { return exists(dir + "/HEAD") }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
