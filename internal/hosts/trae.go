@@ -1,0 +1,40 @@
+package hosts
+
+import "dosd/kernel/hook"
+
+var trae = Host{
+	Name:          "trae",
+	Title:         "Trae",
+	SharedProcess: true,
+	Note:          "It reports neither subagents nor the end of a conversation.",
+	Events: []Event{
+		{"SessionStart", hook.SessionStart, true},
+		{"UserPromptSubmit", hook.Prompt, true},
+		{"PreToolUse", hook.PreTool, true},
+		{"PostToolUse", hook.PostTool, true},
+		{"Stop", hook.Stop, false},
+	},
+	Setup: &Setup{HooksFile: ".trae/hooks.json"},
+
+	sent:        sentByTrae,
+	refine:      refineTrae,
+	reply:       replyClaude,
+	edits:       claudeEdits,
+	shells:      []string{"RunCommand", "Bash"},
+	mcpPrefix:   claudeMCPPrefix,
+	needsCaller: true,
+}
+
+type traeFields struct {
+	ModelToolName string `json:"llm_tool_name"`
+}
+
+func sentByTrae(p *payload) bool {
+	return p.ModelToolName != "" || p.Roots != nil && !sentByCursor(p)
+}
+
+func refineTrae(p *payload, e *hook.Event) {
+	if e.Kind == hook.PostTool {
+		e.Call.ResultDigest = resultDigest(without(p.Response, variesInClaudeResult))
+	}
+}
