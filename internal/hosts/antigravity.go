@@ -18,7 +18,14 @@ var antigravity = Host{
 		{"PostToolUse", hook.PostTool, false},
 		{"Stop", hook.Stop, false},
 	},
-	Setup: &Setup{HooksFile: ".agents/hooks.json"},
+	Setup: &Setup{
+		Markers:   []string{".agents", "~/.gemini/antigravity", "~/.gemini/config"},
+		Programs:  []string{"agy", "antigravity"},
+		HooksFile: ".agents/hooks.json",
+		Layout:    Named,
+		Off:       Switch{[]string{ServerName, "enabled"}, "false"},
+		MCPFile:   ".agents/mcp_config.json",
+	},
 
 	sent:      sentByAntigravity,
 	adapt:     adaptAntigravity,

@@ -1,6 +1,8 @@
 package hosts
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +15,25 @@ var claudeCode = Host{
 	Tested: true,
 	Note:   "Hooks do not run under --bare or disableAllHooks.",
 	Events: claudeEvents,
-	Setup:  &Setup{HooksFile: ".claude/settings.local.json"},
+	Setup: &Setup{
+		Markers:         []string{".claude", "~/.claude"},
+		Programs:        []string{"claude"},
+		Variable:        "CLAUDECODE",
+		UserDir:         "~/.claude",
+		UserDirVariable: "CLAUDE_CONFIG_DIR",
+		// Unlike settings.json, this file also loads from subdirectories and worktrees.
+		HooksFile:        ".claude/settings.local.json",
+		Local:            true,
+		FromMainCheckout: true,
+		StrictJSON:       true,
+		OtherHooksFile:   ".claude/settings.json",
+		Off:              Switch{[]string{"disableAllHooks"}, "true"},
+		MCPFile:          ".mcp.json",
+		ServerList:       []string{"enabledMcpjsonServers"},
+		ToolList:         []string{"permissions", "allow"},
+		TrustStep:        "Start claude in the project and accept the folder-trust dialog, if it shows one.",
+		Trusted:          trustedByClaude,
+	},
 
 	reopen:    "claude --resume",
 	refine:    refineClaude,
@@ -95,4 +115,17 @@ func replyClaude(x *Exchange, d hook.Decision) any {
 	}
 	v.Specific = part.about(x)
 	return v
+}
+
+// trustedByClaude never says no, because print mode runs hooks without asking.
+func trustedByClaude(site Site) Trust {
+	state := readSettings[struct {
+		Projects map[string]struct {
+			Accepted bool `json:"hasTrustDialogAccepted"`
+		} `json:"projects"`
+	}](filepath.Join(cmp.Or(site.Getenv("CLAUDE_CONFIG_DIR"), site.Home), ".claude.json"))
+	if state.Projects[site.Root].Accepted || state.Projects[site.MainRoot].Accepted {
+		return Trusted
+	}
+	return TrustUnknown
 }

@@ -1,9 +1,18 @@
 package hosts
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode"
 
+	"github.com/pelletier/go-toml/v2"
+
+	"dosd/internal/textfile"
 	"dosd/kernel/hook"
 )
 
@@ -23,7 +32,20 @@ var codex = Host{
 		{"SubagentStop", hook.SubagentStop, false},
 		{"SessionEnd", hook.SessionEnd, false},
 	},
-	Setup: &Setup{HooksFile: ".codex/hooks.json"},
+	Setup: &Setup{
+		Markers:          []string{".codex", "~/.codex"},
+		Programs:         []string{"codex"},
+		UserDir:          "~/.codex",
+		UserDirVariable:  "CODEX_HOME",
+		HooksFile:        ".codex/hooks.json",
+		FromMainCheckout: true,
+		StrictJSON:       true,
+		OtherHooksFile:   ".codex/config.toml",
+		MCPFile:          ".codex/config.toml",
+		TrustStep: "Start codex in the project, trust the folder, and trust the hooks when it asks or in /hooks. " +
+			"Until then, codex exec skips them silently.",
+		Trusted: trustedByCodex,
+	},
 
 	reopen:    "codex resume",
 	sent:      sentByCodex,
@@ -89,4 +111,68 @@ func patchPaths(patch, cwd string) []string {
 		}
 	}
 	return paths
+}
+
+// trustedByCodex checks both of its gates: the project, and each handler as it now reads.
+func trustedByCodex(site Site) Trust {
+	var config struct {
+		Projects map[string]struct {
+			Level string `toml:"trust_level"`
+		}
+		Hooks struct {
+			State map[string]struct {
+				Hash    string `toml:"trusted_hash"`
+				Enabled *bool
+			}
+		}
+	}
+	text, _ := textfile.Read(filepath.Join(site.UserDir, "config.toml"), settingsLimit) // No file trusts nothing.
+	if toml.Unmarshal(text, &config) != nil {
+		return TrustUnknown
+	}
+	if cmp.Or(config.Projects[site.Root].Level, config.Projects[site.MainRoot].Level) != "trusted" {
+		return Untrusted
+	}
+	for _, h := range site.Handlers {
+		state := config.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", site.HooksFile, snakeCase(h.Event), h.Group, h.Index)]
+		if state.Hash != codexHash(h) || state.Enabled != nil && !*state.Enabled {
+			return Untrusted
+		}
+	}
+	return Trusted
+}
+
+// codexHash is the digest by which Codex remembers a trusted handler: that of
+// its JSON, with defaults filled in and keys sorted.
+func codexHash(h Handler) string {
+	type handler struct {
+		Async   bool   `json:"async"`
+		Command string `json:"command"`
+		Timeout int    `json:"timeout"`
+		Type    string `json:"type"`
+	}
+	timeout := 600
+	if h.Event == "SessionEnd" {
+		timeout = 1
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(struct { // These types always marshal.
+		Event   string    `json:"event_name"`
+		Hooks   []handler `json:"hooks"`
+		Matcher string    `json:"matcher,omitempty"`
+	}{snakeCase(h.Event), []handler{{Command: h.Command, Timeout: cmp.Or(h.Timeout, timeout), Type: "command"}}, h.Matcher})
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
+}
+
+func snakeCase(name string) string {
+	var snake []rune
+	for i, r := range name {
+		if i > 0 && unicode.IsUpper(r) {
+			snake = append(snake, '_')
+		}
+		snake = append(snake, unicode.ToLower(r))
+	}
+	return string(snake)
 }

@@ -23,7 +23,15 @@ var cursor = Host{
 		{"subagentStop", hook.SubagentStop, false},
 		{"sessionEnd", hook.SessionEnd, false},
 	},
-	Setup: &Setup{HooksFile: ".cursor/hooks.json"},
+	Setup: &Setup{
+		Markers:   []string{".cursor", "~/.cursor"},
+		Programs:  []string{"cursor", "cursor-agent"},
+		HooksFile: ".cursor/hooks.json",
+		Layout:    Flat,
+		Versioned: true,
+		MCPFile:   ".cursor/mcp.json",
+		TrustStep: "Trust the workspace and enable the MCP server dos (in the CLI: cursor-agent mcp enable dos).",
+	},
 
 	reopen:      "cursor-agent --resume",
 	sent:        sentByCursor,

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"bytes"
+	"path/filepath"
 	"strings"
 
 	"dosd/kernel/hook"
@@ -20,7 +21,18 @@ var gemini = Host{
 		{"AfterAgent", hook.Stop, false},
 		{"SessionEnd", hook.SessionEnd, false},
 	},
-	Setup: &Setup{HooksFile: ".gemini/settings.json"},
+	Setup: &Setup{
+		Markers:         []string{".gemini", "~/.gemini"},
+		Programs:        []string{"gemini"},
+		UserDir:         "~/.gemini",
+		HooksFile:       ".gemini/settings.json",
+		Off:             Switch{[]string{"hooksConfig", "enabled"}, "false"},
+		MCPFile:         ".gemini/settings.json",
+		ToolList:        []string{"tools", "allowed"},
+		ToolListShadows: true,
+		TrustStep:       "Start gemini in the project's root and trust the folder.",
+		Trusted:         trustedByGemini,
+	},
 
 	reopen:      "gemini --resume",
 	sent:        sentByGemini,
@@ -107,4 +119,28 @@ func replyGemini(x *Exchange, d hook.Decision) any {
 		Warning:  d.Warning,
 		Specific: specific{Context: d.Context, ToolInput: x.argumentsWithCaller(d)}.about(x),
 	}
+}
+
+// trustedByGemini applies the longest rule that covers the checkout.
+func trustedByGemini(site Site) Trust {
+	asks := readSettings[struct {
+		Security struct{ FolderTrust struct{ Enabled *bool } }
+	}](filepath.Join(site.UserDir, "settings.json")).Security.FolderTrust.Enabled
+	if asks != nil && !*asks || site.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" {
+		return Trusted
+	}
+	trust, longest := Untrusted, 0
+	for path, level := range readSettings[map[string]string](filepath.Join(site.UserDir, "trustedFolders.json")) {
+		dir := path
+		if level == "TRUST_PARENT" {
+			dir = filepath.Dir(path)
+		}
+		if len(path) > longest && contains(dir, site.Root) {
+			trust, longest = Trusted, len(path)
+			if level == "DO_NOT_TRUST" {
+				trust = Untrusted
+			}
+		}
+	}
+	return trust
 }

@@ -14,7 +14,14 @@ var trae = Host{
 		{"PostToolUse", hook.PostTool, true},
 		{"Stop", hook.Stop, false},
 	},
-	Setup: &Setup{HooksFile: ".trae/hooks.json"},
+	Setup: &Setup{
+		Markers:   []string{".trae", "~/.trae"},
+		Programs:  []string{"trae"},
+		HooksFile: ".trae/hooks.json",
+		Versioned: true,
+		MCPFile:   ".trae/mcp.json",
+		TrustStep: "Trust the folder, and switch on hooks (outside the sandbox) and project MCP servers in Trae's settings.",
+	},
 
 	sent:        sentByTrae,
 	refine:      refineTrae,
