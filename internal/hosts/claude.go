@@ -25,7 +25,7 @@ var claudeCode = Host{
 		HooksFile:        ".claude/settings.local.json",
 		Local:            true,
 		FromMainCheckout: true,
-		StrictJSON:       true,
+		RejectsComments:  true,
 		OtherHooksFile:   ".claude/settings.json",
 		Off:              Switch{[]string{"disableAllHooks"}, "true"},
 		MCPFile:          ".mcp.json",

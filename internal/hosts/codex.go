@@ -39,7 +39,8 @@ var codex = Host{
 		UserDirVariable:  "CODEX_HOME",
 		HooksFile:        ".codex/hooks.json",
 		FromMainCheckout: true,
-		StrictJSON:       true,
+		RejectsBOM:       true,
+		RejectsComments:  true,
 		OtherHooksFile:   ".codex/config.toml",
 		MCPFile:          ".codex/config.toml",
 		TrustStep: "Start codex in the project, trust the folder, and trust the hooks when it asks or in /hooks. " +

@@ -26,6 +26,7 @@ var gemini = Host{
 		Programs:        []string{"gemini"},
 		UserDir:         "~/.gemini",
 		HooksFile:       ".gemini/settings.json",
+		RejectsBOM:      true,
 		Off:             Switch{[]string{"hooksConfig", "enabled"}, "false"},
 		MCPFile:         ".gemini/settings.json",
 		ToolList:        []string{"tools", "allowed"},
@@ -45,8 +46,13 @@ var gemini = Host{
 }
 
 type geminiFields struct {
+	Prompt         view   `json:"prompt"`
 	PromptResponse string `json:"prompt_response"`
 }
+
+// stopNotice ends the reason for a blocked stop. Gemini submits that reason as a
+// prompt, which must not pass for the person starting a new turn.
+const stopNotice = "(From the dosd stop hook.)"
 
 func sentByGemini(p *payload) bool {
 	switch p.EventName {
@@ -58,6 +64,10 @@ func sentByGemini(p *payload) bool {
 
 func refineGemini(p *payload, e *hook.Event) {
 	switch e.Kind {
+	case hook.Prompt:
+		if bytes.HasSuffix(p.Prompt, []byte(stopNotice+`"`)) {
+			e.Kind = hook.Heartbeat
+		}
 	case hook.Stop:
 		e.Message = latestGeminiMessage(p)
 	case hook.PostTool:
@@ -113,6 +123,9 @@ func latestGeminiMessage(p *payload) string {
 }
 
 func replyGemini(x *Exchange, d hook.Decision) any {
+	if x.Event.Kind == hook.Stop && d.Refusal != "" {
+		d.Refusal += "\n" + stopNotice
+	}
 	return verdict{
 		Decision: when(d.Refusal, "deny"),
 		Reason:   d.Refusal,

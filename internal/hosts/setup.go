@@ -28,8 +28,9 @@ type Setup struct {
 	Local bool
 	// FromMainCheckout is true if a linked worktree uses the main checkout's HooksFile.
 	FromMainCheckout bool
-	// StrictJSON is true if the host ignores a HooksFile that has comments or trailing commas.
-	StrictJSON bool
+	// RejectsComments and RejectsBOM are true if the host cannot read a HooksFile
+	// with comments or trailing commas, and with a byte-order mark.
+	RejectsComments, RejectsBOM bool
 	// OtherHooksFile is a second place where the original's entries may be.
 	OtherHooksFile string
 	// Off is the setting that disables hooks, in a hooks file or in UserDir's settings.json.

@@ -136,14 +136,14 @@ func (m message) prompt() string {
 	if m.isModels() {
 		return ""
 	}
-	text := m.field("content")
+	texts := []string{m.field("content")}
 	blocks, _ := cmp.Or(m["content"], m["parts"]).([]any)
 	for _, block := range blocks {
 		if block, ok := block.(object); ok {
-			text += message(block).field("text") + message(block).field("encrypted_content")
+			texts = append(texts, message(block).field("text"), message(block).field("encrypted_content"))
 		}
 	}
-	return text
+	return strings.Join(texts, "\n")
 }
 
 // news returns all the text that the host has added since the model last spoke.

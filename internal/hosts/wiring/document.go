@@ -3,7 +3,7 @@ package wiring
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -48,7 +48,7 @@ func parseDocument(text []byte) (*document, error) {
 	}
 	var err error
 	if d.top, err = hujson.Parse(bytes.Clone(d.body)); err != nil {
-		return nil, fmt.Errorf("%s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	root := d.root()
 	if root.kind() != '{' {

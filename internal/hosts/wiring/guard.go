@@ -89,14 +89,14 @@ func (p *planner) addGuard(ctx context.Context) error {
 	}
 	chained := hook.path + chainedSuffix
 	script, err := readFile(hook.path)
+	editable := err == nil // A large program is not, and holds no guard of ours.
 	bare, _ := removeGuard(script)
 	switch {
 	case p.Uninstall && string(bare) == shebang+runChained && exists(chained):
 		p.proposal.Changes = append(p.proposal.Changes, Change{Action: Move, From: chained, Path: hook.path})
-	case p.Uninstall && err != nil:
-		// What cannot be read holds no guard of ours.
-	case p.Uninstall || err == nil && hook.takesGuard(script):
+	case editable && (p.Uninstall || hook.takesGuard(script)):
 		p.edit(hook.path, installGuard(words.guardBlock()), removeGuard).mode = 0o755
+	case p.Uninstall:
 	case exists(chained):
 		return fmt.Errorf("%s cannot make way for the guard, because %s exists", hook.path, chained)
 	default:

@@ -39,6 +39,11 @@ func (p *planner) addHost(host *hosts.Host) error {
 	if s.Local && p.Workspace.GitDir != "" {
 		p.exclude(s.HooksFile)
 	}
+	if doc, err := readDocument(p.hooksFile(s)); err == nil {
+		if obstacle := p.obstacle(host, doc); obstacle != "" {
+			p.note("%s", obstacle)
+		}
+	}
 	if s.TrustStep != "" {
 		p.note("%s: %s", host.Title, s.TrustStep)
 	}

@@ -138,11 +138,9 @@ func (o Options) inspectHooks(host *hosts.Host, status *Status) {
 			status.repairable("%s's hooks do nothing, because %s does not exist", host.Title, program)
 		}
 	}
-	if s.StrictJSON && !doc.top.IsStandard() {
-		status.problem("%s ignores %s, because it has comments or trailing commas.", host.Title, status.ConfigPath)
-	}
-	if status.Disabled = o.isDisabled(s, doc); status.Disabled {
-		status.problem("%s runs no hooks, because %s is %s.", host.Title, strings.Join(s.Off.Path, "."), s.Off.Value)
+	if obstacle := o.obstacle(host, doc); obstacle != "" {
+		status.Disabled = true
+		status.problem("%s", obstacle)
 	}
 	if s.FromMainCheckout && !s.Local && !exists(filepath.Dir(o.path(s.HooksFile))) {
 		status.repairable("%s runs no hooks in this worktree, which has no %s", host.Title, filepath.Dir(s.HooksFile))
@@ -156,6 +154,22 @@ func (o Options) inspectHooks(host *hosts.Host, status *Status) {
 	if status.Trusted == hosts.Untrusted {
 		status.problem("%s does not trust these hooks. %s", host.Title, s.TrustStep)
 	}
+}
+
+// obstacle says why the host would run nothing from its hooks file, or is empty.
+func (o Options) obstacle(host *hosts.Host, hooks *document) string {
+	var cause string
+	switch s := host.Setup; {
+	case s.RejectsComments && !hooks.top.IsStandard():
+		cause = "it cannot read the comments or trailing commas in " + o.hooksFile(s)
+	case s.RejectsBOM && len(hooks.mark) > 0:
+		cause = "it cannot read the byte-order mark at the start of " + o.hooksFile(s)
+	case o.isDisabled(s, hooks):
+		cause = strings.Join(s.Off.Path, ".") + " is " + s.Off.Value
+	default:
+		return ""
+	}
+	return host.Title + " runs no hooks, because " + cause + "."
 }
 
 // isDisabled applies the switch from the most specific file that sets it.

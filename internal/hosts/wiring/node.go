@@ -181,8 +181,6 @@ func (n node) dropAt(i int) {
 	gone, following := children[i], n.closing()
 	if i+1 < len(children) {
 		following = &children[i+1].lead.BeforeExtra
-	} else if i > 0 && gone.value.AfterExtra == nil && len(children[i-1].value.AfterExtra) == 0 {
-		children[i-1].value.AfterExtra = nil // No trailing comma appears.
 	}
 	kept, last := splitLastLine(gone.lead.BeforeExtra)
 	if _, breaks := splitLastLine(*following); breaks == nil && last != nil {
@@ -191,6 +189,14 @@ func (n node) dropAt(i int) {
 		kept = nil
 	}
 	*following = slices.Concat(kept, *following)
+	if i > 0 && i == len(children)-1 {
+		// The new last child has a trailing comma only if the old one had: a non-nil AfterExtra.
+		if last := children[i-1].value; gone.value.AfterExtra == nil {
+			*following, last.AfterExtra = slices.Concat(last.AfterExtra, *following), nil
+		} else if last.AfterExtra == nil {
+			last.AfterExtra = hujson.Extra{}
+		}
+	}
 	if len(children) == 1 && len(bytes.TrimSpace(*following)) == 0 {
 		*following = nil
 	}
