@@ -1,0 +1,147 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"dosd/internal/git"
+	"dosd/kernel/recall"
+)
+
+// newestCommit returns the newest commit of HEAD's history that git log's filter keeps, or "".
+func (p *prober) newestCommit(ctx context.Context, filter ...string) (string, error) {
+	if p.repo == nil {
+		return "", nil
+	}
+	head, err := p.repo.Head(ctx)
+	if head == "" {
+		return "", err
+	}
+	out, err := p.repo.Output(ctx, append([]string{"log", "-1", "--format=%H", "--no-textconv", "--no-ext-diff", "--no-notes", head}, filter...)...)
+	return strings.TrimSpace(string(out)), err
+}
+
+func (p *prober) commitFacts(ctx context.Context, c recall.Claim) (facts recall.CommitFacts, err error) {
+	if p.repo == nil {
+		return recall.CommitFacts{Unknowable: "cannot be looked up outside a git repository"}, nil
+	}
+	id, err := p.repo.Resolve(ctx, c.Raw)
+	if err != nil && !errors.Is(err, git.ErrUnknownRef) {
+		return facts, err
+	}
+	head, err := p.repo.Head(ctx)
+	if head == "" || !strings.HasPrefix(id, c.Raw) { // a branch can be named like an id
+		return recall.CommitFacts{Unknowable: "is not a commit that this repository knows"}, err
+	}
+	if facts.InHead, err = p.repo.IsAncestor(ctx, id, head); err != nil || c.Polarity == recall.Neutral {
+		return facts, err // a mere mention is not worth a search of history
+	}
+	if facts.InHead {
+		facts.RevertedBy, err = p.revertOf(ctx, id)
+		return facts, err
+	}
+	if isFile(filepath.Join(p.ws.Repo, "shallow")) {
+		return recall.CommitFacts{Unknowable: "cannot be placed in a shallow clone's history"}, nil
+	}
+	if facts.Rebased, err = p.hasPatch(ctx, head, id); err != nil || facts.Rebased {
+		return facts, err
+	}
+	if facts.SquashedInto, err = p.squashOf(ctx, id); err != nil {
+		return facts, err
+	}
+	facts.Trunk, err = p.trunkHolding(ctx, id)
+	return facts, err
+}
+
+// revertOf returns the commit that reverts id, unless that was reverted in turn.
+func (p *prober) revertOf(ctx context.Context, id string) (string, error) {
+	revert, err := p.newestCommit(ctx, "^"+id, "--grep=^This reverts commit "+id)
+	if revert == "" {
+		return "", err
+	}
+	if undone, err := p.revertOf(ctx, revert); undone != "" || err != nil {
+		return "", err
+	}
+	return revert, nil
+}
+
+// hasPatch reports whether head holds a rebased or cherry-picked copy of id.
+func (p *prober) hasPatch(ctx context.Context, head, id string) (bool, error) {
+	out, err := p.repo.Output(ctx, "rev-list", "--cherry-mark", "--right-only", head+"..."+id)
+	return strings.Contains(string(out), "="+id), err
+}
+
+// squashOf finds a commit of HEAD's that repeats id's subject or brings in the
+// longest line that id adds, as a squash merge does.
+func (p *prober) squashOf(ctx context.Context, id string) (string, error) {
+	const shortest, longest = 20, 1000 // anyone might write "fix"; an argument cannot be a minified file
+	distinctive := func(text string) bool {
+		return len(text) >= shortest && len(text) <= longest && !strings.ContainsRune(text, 0)
+	}
+	out, err := p.repo.Output(ctx, "diff-tree", "--always", "--format=%s", "--patch", "--unified=0", id)
+	if err != nil {
+		return "", err
+	}
+	subject, patch, _ := strings.Cut(string(out), "\n")
+	if distinctive(subject) {
+		if squash, err := p.newestCommit(ctx, "^"+id, "--fixed-strings", "--grep="+subject); squash != "" || err != nil {
+			return squash, err
+		}
+	}
+	var sample string
+	for line := range strings.Lines(patch) {
+		if added := strings.TrimSpace(line[1:]); line[0] == '+' && !strings.HasPrefix(line, "+++") && distinctive(added) && len(added) > len(sample) {
+			sample = added
+		}
+	}
+	if sample == "" {
+		return "", nil
+	}
+	return p.newestCommit(ctx, "^"+id, "-S"+sample)
+}
+
+// deletion is the files that one commit removed. Those removed only from the index have no commit.
+type deletion struct {
+	commit string
+	files  []string
+}
+
+// deletions lists every removal in HEAD's history, newest first. One walk serves all missing paths.
+func (p *prober) deletions(ctx context.Context) ([]deletion, error) {
+	if p.repo == nil || p.deleted != nil {
+		return p.deleted, nil
+	}
+	head, err := p.repo.Head(ctx)
+	if head == "" {
+		return nil, err
+	}
+	staged, err := p.repo.Output(ctx, "diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", head)
+	if err != nil {
+		return nil, err
+	}
+	// A commit is marked by a leading slash, which no tracked path has.
+	committed, err := p.repo.Output(ctx, "log", "--diff-filter=D", "--name-only", "-z", "--format=/%H", head)
+	if err != nil {
+		return nil, err
+	}
+	p.deleted = []deletion{{}}
+	for field := range strings.SplitSeq(string(staged)+string(committed), "\x00") {
+		field = strings.TrimPrefix(field, "\n")
+		if commit, ok := strings.CutPrefix(field, "/"); ok {
+			p.deleted = append(p.deleted, deletion{commit: commit})
+		} else {
+			last := &p.deleted[len(p.deleted)-1]
+			last.files = append(last.files, field)
+		}
+	}
+	return p.deleted, nil
+}
+
+// trunkHolding names the main branch if id is on it.
+func (p *prober) trunkHolding(ctx context.Context, id string) (string, error) {
+	out, err := p.repo.Output(ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains="+id,
+		"refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/remotes/origin/HEAD")
+	return strings.TrimSpace(string(out)), err
+}
