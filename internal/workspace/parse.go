@@ -1,26 +1,202 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
-	"io/fs"
-	"path/filepath"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"dosd/internal/textfile"
+	"dosd/kernel"
 	"dosd/kernel/verify"
 )
 
-func readConfig(w Workspace) (*Config, error) {
-	config := &Config{
-		Paths: Paths{PlansGlob: "docs/**/*-plan.md", ExecutionState: "dos.state.yaml", SoaksIndex: ".dos/soaks/index.yaml"},
-		Stamp: verify.Stamp{Style: "grep"},
+const maxConfigBytes = 1 << 20
+
+// configFile is dos.toml as written.
+type configFile struct {
+	Lanes      kernel.LaneTable `toml:"lanes"`
+	Paths      Paths            `toml:"paths"`
+	Stamp      stampTable       `toml:"stamp"`
+	ToolStream ToolStream       `toml:"tool_stream"`
+	// Reasons is decoded entry by entry, since one of them, morphology, is an array.
+	Reasons map[string]any `toml:"reasons"`
+}
+
+type stampTable struct {
+	Style                  string `toml:"style"`
+	SubjectDirs            words  `toml:"subject_dirs"`
+	SummaryBundlePrefixes  words  `toml:"summary_bundle_prefixes"`
+	BookkeepingPrefixes    words  `toml:"bookkeeping_prefixes"`
+	ProgressMarkers        words  `toml:"progress_markers"`
+	TrailerStamp           bool   `toml:"trailer_stamp"`
+	SubPhaseParentFallback bool   `toml:"sub_phase_parent_fallback"`
+	CodeDirs               words  `toml:"code_dirs"`
+	InfraBasenames         words  `toml:"infra_basenames"`
+	InfraDocBasenames      words  `toml:"infra_doc_basenames"`
+}
+
+type reasonTable struct {
+	Category string `toml:"category"`
+	Refusal  bool   `toml:"refusal"`
+	Summary  string `toml:"summary"`
+	Fix      string `toml:"fix"`
+	SeeAlso  words  `toml:"see_also"`
+}
+
+// words is a list of strings that may be written as one string.
+type words []string
+
+func (w *words) UnmarshalText(text []byte) error {
+	*w = words{string(text)}
+	return nil
+}
+
+func (w words) list() []string { return append([]string{}, w...) }
+
+// inertKeys are read by DOS, change nothing here, and are accepted in silence.
+var inertKeys = []string{
+	"workspace", "enumerate", "cooldown", "supervise", "lifecycle", "retention", "data_class", "intervention", "marker",
+	"precursor", "concurrency_class", "paths.lane_journal", "paths.verdict_journal", "paths.dispatch_loops",
+	"paths.chained_runs", "paths.findings_queue", "paths.replan_dir", "paths.picker_audits", "paths.leases_dir",
+	"paths.archive_lock", "paths.project_card",
+}
+
+// readConfig reads a dos.toml, or with no file returns the defaults.
+func (w Workspace) readConfig(file string) (*Config, error) {
+	var text []byte
+	if file != "" {
+		var err error
+		if text, err = textfile.Read(file, maxConfigBytes); err != nil {
+			return nil, err
+		}
 	}
-	text, err := textfile.Read(filepath.Join(w.Root, ConfigName), 1<<20)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config, nil
-	} else if err != nil {
+	config, err := w.parseConfig(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	config.File = file
+	return config, nil
+}
+
+func (w Workspace) parseConfig(text []byte) (*Config, error) {
+	file := configFile{
+		Paths: Paths{
+			PlansGlob: "docs/**/*-plan.md", ExecutionState: "dos.state.yaml", SoaksIndex: ".dos/soaks/index.yaml",
+			NextPackets: ".dos/verdicts", FanoutRuns: ".dos/runs",
+		},
+		Stamp:      stampTable{Style: "grep"},
+		ToolStream: ToolStream{RepeatN: 3, StallN: 5},
+	}
+	unknown, err := decode(text, &file)
+	if err != nil {
+		var at *toml.DecodeError
+		if errors.As(err, &at) {
+			line, _ := at.Position()
+			err = fmt.Errorf("line %d: %s", line, strings.TrimPrefix(at.Error(), "toml: "))
+		}
 		return nil, err
 	}
-	return config, toml.Unmarshal(text, config)
+	config := &Config{Paths: file.Paths, Stamp: file.Stamp.stamp(), ToolStream: file.ToolStream}
+	for _, key := range unknown {
+		if warning := warnAbout(key); warning != "" && !slices.Contains(config.Warnings, warning) {
+			config.Warnings = append(config.Warnings, warning)
+		}
+	}
+	if stream := file.ToolStream; stream.RepeatN < 1 || stream.RepeatN > stream.StallN {
+		return nil, fmt.Errorf("line %d: [tool_stream] needs 1 <= repeat_n <= stall_n", lineOf(text, "tool_stream"))
+	}
+	if l := file.Lanes; l.Concurrent == nil && l.Exclusive == nil && l.Autopick == nil && len(l.Trees)+len(l.Aliases) == 0 {
+		file.Lanes = kernel.DefaultLanes()
+	}
+	fromRoot := w
+	fromRoot.Dir = w.Root
+	if config.Lanes, err = kernel.NewLanes(file.Lanes, fromRoot.Region); err != nil {
+		return nil, err
+	}
+	return config, config.addReasons(text, file.Reasons)
+}
+
+// decode fills into from text, and returns the keys that into has no place for.
+func decode(text []byte, into any) (unknown []toml.Key, err error) {
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
+	var missing *toml.StrictMissingError
+	if !errors.As(err, &missing) {
+		return nil, err
+	}
+	for _, field := range missing.Errors {
+		unknown = append(unknown, field.Key())
+	}
+	return unknown, nil
+}
+
+func warnAbout(key toml.Key) string {
+	name := strings.Join(key, ".")
+	switch {
+	case slices.Contains(inertKeys, key[0]) || slices.Contains(inertKeys, name):
+		return ""
+	case key[0] == "verify" || key[0] == "ci" || key[0] == "overlap":
+		return fmt.Sprintf("%s: [%s] is not supported and is ignored", ConfigName, key[0])
+	}
+	return fmt.Sprintf("%s: unknown key %s is ignored", ConfigName, name)
+}
+
+// addReasons appends the [reasons] tables to the built-in ones, in the file's order.
+func (c *Config) addReasons(text []byte, tables map[string]any) error {
+	c.Reasons = kernel.BuiltInReasons()
+	delete(tables, "morphology")
+	lines := map[string]int{}
+	for token := range tables {
+		lines[token] = lineOf(text, "reasons."+token+"]", `"`+token+`"`, token)
+	}
+	tokens := slices.Sorted(maps.Keys(tables))
+	slices.SortStableFunc(tokens, func(a, b string) int { return lines[a] - lines[b] })
+	for _, token := range tokens {
+		if err := c.addReason(token, tables[token]); err != nil {
+			return fmt.Errorf("line %d: [reasons.%s]: %w", lines[token], token, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) addReason(token string, table any) error {
+	text, err := toml.Marshal(table)
+	if err != nil {
+		return errors.New("it must be a table")
+	}
+	entry := reasonTable{Refusal: true}
+	unknown, err := decode(text, &entry)
+	if err != nil {
+		return err
+	}
+	for _, key := range unknown {
+		c.Warnings = append(c.Warnings, warnAbout(append(toml.Key{"reasons", token}, key...)))
+	}
+	c.Reasons, err = c.Reasons.With(kernel.Reason{
+		Token: token, Category: entry.Category, Refusal: entry.Refusal, Summary: entry.Summary, Fix: entry.Fix, SeeAlso: entry.SeeAlso,
+	})
+	return err
+}
+
+// lineOf returns the line of the first of the spellings that text holds.
+func lineOf(text []byte, spellings ...string) int {
+	for _, spelling := range spellings {
+		if before, _, found := bytes.Cut(text, []byte(spelling)); found {
+			return 1 + bytes.Count(before, []byte("\n"))
+		}
+	}
+	return 1
+}
+
+func (t stampTable) stamp() verify.Stamp {
+	return verify.Stamp{
+		Style: t.Style, SubjectDirs: t.SubjectDirs.list(), SummaryBundlePrefixes: t.SummaryBundlePrefixes.list(),
+		BookkeepingPrefixes: t.BookkeepingPrefixes.list(), ProgressMarkers: t.ProgressMarkers.list(),
+		TrailerStamp: t.TrailerStamp, SubPhaseParentFallback: t.SubPhaseParentFallback, CodeDirs: t.CodeDirs.list(),
+		InfraBasenames: t.InfraBasenames.list(), InfraDocBasenames: t.InfraDocBasenames.list(),
+	}
 }

@@ -1,0 +1,102 @@
+package kernel
+
+import (
+	"fmt"
+
+	"dosd/lease"
+	"dosd/ledger"
+	"dosd/liveness"
+	"dosd/resume"
+)
+
+// StatusSchema is the version of the shape of [Status].
+const StatusSchema = 1
+
+// Status is one run, from one consistent view. It has no place for a claim.
+type Status struct {
+	Schema   int             `json:"schema"`
+	RunID    string          `json:"run_id"`
+	Liveness liveness.Result `json:"liveness"`
+	Progress ledger.Progress `json:"progress"`
+	// Region is the tree of the run's oldest lease.
+	Region []string `json:"region"`
+	// Resume is nil while the run is live.
+	Resume         *resume.Plan `json:"resume"`
+	Leases         []lease.View `json:"leases"`
+	Interpretation string       `json:"interpretation"`
+}
+
+// StatusFacts is what a status is folded from.
+type StatusFacts struct {
+	Liveness   liveness.Facts
+	Thresholds liveness.Thresholds
+	Resume     resume.Facts
+	Leases     []lease.View
+	// Stopped asks for a resume plan even so; Live, which wins, asks for none.
+	Stopped, Live bool
+}
+
+// Fold makes one status from what is known about a run.
+func Fold(f StatusFacts) Status {
+	f.Liveness.Evidence.CommitsSinceStart = len(f.Resume.Confirmed.Own)
+	status := Status{
+		Schema:   StatusSchema,
+		RunID:    f.Resume.RunID,
+		Liveness: liveness.Judge(f.Liveness, f.Thresholds),
+		Progress: f.Resume.Confirmed.Progress(),
+		Region:   []string{},
+		Leases:   append([]lease.View{}, f.Leases...),
+	}
+	for _, held := range f.Leases {
+		if len(held.Tree) > 0 {
+			status.Region = held.Tree
+			break
+		}
+	}
+	if !f.Live && (f.Stopped || HasStopped(f.Liveness.Phase, status.Liveness.Verdict)) {
+		if plan := resume.Make(f.Resume); plan.Verdict != resume.Unresumable {
+			status.Resume = &plan
+		}
+	}
+	status.Interpretation = interpret(status)
+	return status
+}
+
+// HasStopped reports whether a run's work is free for a successor to take.
+func HasStopped(phase liveness.Phase, verdict liveness.Verdict) bool {
+	return phase == liveness.Suspended || verdict == liveness.Stalled || verdict == liveness.Ended
+}
+
+func interpret(s Status) string {
+	progress := "no steps declared"
+	if s.Progress.DeclaredCount > 0 {
+		progress = fmt.Sprintf("git confirms %d of %d steps", s.Progress.VerifiedCount, s.Progress.DeclaredCount)
+	}
+	var advice string
+	switch verdict := s.Liveness.Verdict; {
+	case s.Resume != nil:
+		advice = InterpretPlan(*s.Resume)
+	case verdict == liveness.Spinning:
+		advice = "It is busy but getting nowhere: look at it or redirect it."
+	case verdict == liveness.Stalled, verdict == liveness.Ended:
+		advice = "Do not wait for it."
+	case verdict == liveness.Idle:
+		advice = "It waits for its person."
+	default:
+		advice = "Leave it to work."
+	}
+	return fmt.Sprintf("%s, %s. %s", s.Liveness.Verdict, progress, advice)
+}
+
+// InterpretPlan says in one line what to do about a resume plan.
+func InterpretPlan(plan resume.Plan) string {
+	switch {
+	case plan.AdoptedBy != "":
+		return "Its work has passed to " + plan.AdoptedBy + "."
+	case plan.Verdict == resume.Resumable:
+		return "A successor can adopt the run and do what remains."
+	case plan.Verdict == resume.Diverged:
+		return "Read the diverging commits before continuing."
+	}
+	return "There is nothing to resume."
+}
