@@ -45,15 +45,20 @@ func (p *prober) commitFacts(ctx context.Context, c recall.Claim) (facts recall.
 	if isFile(filepath.Join(p.ws.Repo, "shallow")) {
 		return recall.CommitFacts{Unknowable: "cannot be placed in a shallow clone's history"}, nil
 	}
-	if facts.Rebased, err = p.hasPatch(ctx, head, id); err != nil || facts.Rebased {
-		return facts, err
+	if facts.Rebased, err = p.hasPatch(ctx, head, id); err == nil && !facts.Rebased {
+		facts.SquashedInto, err = p.squashOf(ctx, id)
 	}
-	if facts.SquashedInto, err = p.squashOf(ctx, id); err != nil {
-		return facts, err
+	if err != nil {
+		facts.Unknowable = "is not an ancestor of HEAD, and " + unsearchable(err)
+		return facts, context.Cause(ctx)
 	}
 	facts.Trunk, err = p.trunkHolding(ctx, id)
 	return facts, err
 }
+
+// unsearchable explains a failed search of old content. A partial clone lacks
+// such content by design, which must not fail the other claims.
+func unsearchable(err error) string { return "its history cannot be searched: " + err.Error() }
 
 // revertOf returns the commit that reverts id, unless that was reverted in turn.
 func (p *prober) revertOf(ctx context.Context, id string) (string, error) {
@@ -90,16 +95,18 @@ func (p *prober) squashOf(ctx context.Context, id string) (string, error) {
 			return squash, err
 		}
 	}
-	var sample string
+	var file, sample, sampleFile string
 	for line := range strings.Lines(patch) {
-		if added := strings.TrimSpace(line[1:]); line[0] == '+' && !strings.HasPrefix(line, "+++") && distinctive(added) && len(added) > len(sample) {
-			sample = added
+		if header, ok := strings.CutPrefix(line, "+++ "); ok {
+			file = strings.TrimPrefix(strings.TrimSpace(header), "b/")
+		} else if added := strings.TrimSpace(line[1:]); line[0] == '+' && distinctive(added) && len(added) > len(sample) {
+			sample, sampleFile = added, file
 		}
 	}
 	if sample == "" {
 		return "", nil
 	}
-	return p.newestCommit(ctx, "^"+id, "-S"+sample)
+	return p.newestCommit(ctx, "^"+id, "-S"+sample, "--", ":(literal)"+sampleFile)
 }
 
 // deletion is the files that one commit removed. Those removed only from the index have no commit.

@@ -166,6 +166,22 @@ func TestCommits(t *testing.T) {
 	}
 }
 
+func TestAPartialCloneLeavesOldContentUnknown(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("start", map[string]string{"a.go": "func Old() {}\n"})
+	r.Git("switch", "-qc", "side")
+	side := r.Commit("side", map[string]string{"a.go": "func Side() {}\n"})
+	r.Git("switch", "-q", "main")
+	r.Commit("rework", map[string]string{"a.go": "func New() {}\n"})
+	r.Git("config", "uploadpack.allowFilter", "true")
+	partial := t.TempDir()
+	r.Git("clone", "-q", "--filter=blob:none", "file://"+r.Dir, partial)
+	expect(t, partial, []expectation{
+		{"Fixed in " + side, recall.Unverifiable, "history cannot be searched"},
+		{"Look at `Old` in a.go", recall.Unverifiable, "history cannot be searched"},
+	})
+}
+
 func TestUnusualWorkspaces(t *testing.T) {
 	plain := t.TempDir()
 	write(t, filepath.Join(plain, "app/main.py"), "import os\n")
@@ -181,6 +197,8 @@ func TestUnusualWorkspaces(t *testing.T) {
 	r.Git("sparse-checkout", "set", "app")
 	r.Git("update-index", "--add", "--cacheinfo", "160000,"+id+",app/vendor")
 	expect(t, r.Dir, []expectation{{"Added lib/a.py and app/vendor/b.py.", recall.Unverifiable, "left out"}})
+	r.Write("app/vendor/c.py", "")
+	expect(t, r.Dir, []expectation{{"Removed app/vendor/c.py.", recall.Stale, "exists"}})
 	bare := t.TempDir()
 	r.Git("clone", "-q", "--bare", r.Dir, bare)
 	expect(t, bare, []expectation{{"Added src/a.py. Fixed in " + id, recall.Fresh, "bare repository"}})

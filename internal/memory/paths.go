@@ -104,7 +104,8 @@ func (p *prober) ignored(ctx context.Context, name string) (bool, error) {
 			return true, nil
 		}
 	}
-	_, err := p.repo.Output(ctx, "check-ignore", "--quiet", "--", "./"+name)
+	// With the index, it would refuse for a path in a submodule too.
+	_, err := p.repo.Output(ctx, "check-ignore", "--quiet", "--no-index", "--", "./"+name)
 	if git.SaidNo(err) {
 		return false, nil
 	}

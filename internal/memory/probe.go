@@ -88,8 +88,13 @@ func (p *prober) tokenFacts(ctx context.Context, c recall.Claim) (facts recall.T
 	text, unreadable := textfile.Read(filepath.Join(p.ws.Root, name), maxSource)
 	if unreadable != nil {
 		facts.File.Unknowable = "cannot be searched: " + strings.TrimPrefix(unreadable.Error(), p.ws.Root+"/")
-	} else if facts.Sighting = recall.NewSourceFile(name, string(text)).Find(c.Raw); c.Implied && facts.Sighting.Occurrence == recall.Nowhere {
-		facts.LastChange, err = p.newestCommit(ctx, "-S"+recall.Needle(c.Raw), "--", ":(literal)"+name)
+		return facts, context.Cause(ctx)
 	}
-	return facts, err
+	facts.Sighting = recall.NewSourceFile(name, string(text)).Find(c.Raw)
+	if c.Implied && facts.Sighting.Occurrence == recall.Nowhere {
+		if facts.LastChange, err = p.newestCommit(ctx, "-S"+recall.Needle(c.Raw), "--", ":(literal)"+name); err != nil {
+			facts.File.Unknowable = "does not hold it, and " + unsearchable(err)
+		}
+	}
+	return facts, context.Cause(ctx)
 }
