@@ -42,6 +42,7 @@ func (c *Commit) ChangesIn(region lease.Region) []Change {
 
 // History is a run's branch since the run's start.
 type History struct {
+	Start, Tip string
 	// Commits are newest first, children before parents. The first is the tip.
 	Commits []*Commit
 	// Rewritten maps a marked commit that left the branch to the one that has its patch now.

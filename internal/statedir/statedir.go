@@ -1,0 +1,64 @@
+// Package statedir finds, reaches and starts the daemon. dos-hook links it, so
+// it keeps clear of package net and its start-up cost.
+package statedir
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Env names the variable that moves the state directory.
+const Env = "DOSD_STATE_DIR"
+
+// Dir is the absolute path of a state directory.
+type Dir string
+
+// Default returns the state directory. Short of [Env] it depends on HOME alone,
+// because hosts strip the environment of MCP servers.
+func Default() (Dir, error) {
+	if dir := os.Getenv(Env); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Dir(dir), err
+	}
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		return "", errors.New("cannot place the state directory: set HOME or " + Env + " to an absolute path")
+	}
+	return Dir(filepath.Join(home, ".local", "state", "dosd")), nil
+}
+
+// File returns the path of a file in the directory.
+func (d Dir) File(name string) string { return filepath.Join(string(d), name) }
+
+const socketName = "dosd.sock"
+
+// Socket returns the path of the daemon's socket.
+func (d Dir) Socket() string { return d.File(socketName) }
+
+// Log returns the path of the log of a daemon started on demand.
+func (d Dir) Log() string { return d.File("dosd.log") }
+
+// Create makes the directory, for this user alone.
+func (d Dir) Create() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	if err := d.checkOwner(); err != nil {
+		return err
+	}
+	return os.Chmod(string(d), 0o700)
+}
+
+// checkOwner refuses a directory in which another user could have planted a socket.
+func (d Dir) checkOwner() error {
+	var info syscall.Stat_t
+	if err := syscall.Stat(string(d), &info); err != nil {
+		return &os.PathError{Op: "stat", Path: string(d), Err: err}
+	}
+	if int(info.Uid) != os.Geteuid() {
+		return errors.New("the state directory " + string(d) + " belongs to another user")
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"dosd/client"
+)
+
+// eventsPerTx keeps each transaction short: a long reader would block the writer.
+const eventsPerTx = 2000
+
+// EventFilter picks events. Those about the daemon belong to every repository.
+type EventFilter struct {
+	Repo, RunID string
+	After       time.Time
+	Limit       int
+}
+
+// Events returns the latest events that pass the filter, oldest first.
+func (s *Store) Events(ctx context.Context, filter EventFilter) ([]client.Event, error) {
+	events := []client.Event{}
+	for before, more := uint64(math.MaxUint64), true; more && ctx.Err() == nil; {
+		err := s.view(func(tx *bbolt.Tx) error {
+			cursor := tx.Bucket(eventBucket).Cursor()
+			cursor.Seek(number(before))
+			for scanned := range eventsPerTx {
+				key, data := cursor.Prev()
+				if more = key != nil && len(events) < filter.Limit; !more {
+					return nil
+				}
+				before = binary.BigEndian.Uint64(key)
+				if scanned > 0 && !bytes.Contains(data, []byte(filter.RunID)) {
+					continue
+				}
+				event := client.Event{Seq: before}
+				if err := json.Unmarshal(data, &event); err != nil {
+					return asDamage(err)
+				}
+				if more = !event.At.Before(filter.After); !more {
+					return nil
+				}
+				if event.RunID == filter.RunID && filter.RunID != "" || filter.RunID == "" && (event.Repo == filter.Repo || event.Repo == "") {
+					events = append(events, event)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, s.noteDamage(err)
+		}
+	}
+	slices.Reverse(events)
+	return events, context.Cause(ctx)
+}
+
+// ExpireEvents deletes the events from before a time, and all but the latest keep.
+func (s *Store) ExpireEvents(ctx context.Context, before time.Time, keep uint64) error {
+	for ctx.Err() == nil {
+		var batch Batch
+		err := s.view(func(tx *bbolt.Tx) error {
+			bucket := tx.Bucket(eventBucket)
+			cursor := bucket.Cursor()
+			for key, data := cursor.First(); key != nil && len(batch.writes) < eventsPerTx; key, data = cursor.Next() {
+				var event client.Event
+				if err := json.Unmarshal(data, &event); err != nil {
+					return asDamage(err)
+				}
+				if !event.At.Before(before) && bucket.Sequence()-binary.BigEndian.Uint64(key) < keep {
+					break
+				}
+				batch.add(eventBucket, bytes.Clone(key), nil, false)
+			}
+			return nil
+		})
+		if err != nil || len(batch.writes) == 0 {
+			return s.noteDamage(err)
+		}
+		s.Submit(&batch)
+		if err := s.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

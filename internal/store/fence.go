@@ -1,0 +1,88 @@
+package store
+
+import (
+	"encoding/json"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"go.etcd.io/bbolt"
+
+	"dosd/lease"
+)
+
+const (
+	fenceName = "fence"
+	// tokensPerBlock tokens are reserved at a time, so that a grant writes no counter.
+	tokensPerBlock = 1 << 30
+)
+
+// fence hands out rising tokens. The top of the reserved block is written both
+// in the store and in a file beside it, and a block never starts below the time
+// in microseconds, so tokens rise even when either or both are lost. A store
+// whose reservation is behind the file's has been restored or replaced.
+type fence struct {
+	sync.Mutex
+	last, reserved lease.Token
+}
+
+// NextToken returns a token above every one before it.
+func (s *Store) NextToken() (lease.Token, error) {
+	s.fence.Lock()
+	defer s.fence.Unlock()
+	if s.fence.last == s.fence.reserved {
+		if err := s.reserve(s.fence.reserved+tokensPerBlock, nil); err != nil {
+			return 0, err
+		}
+	}
+	s.fence.last++
+	return s.fence.last, nil
+}
+
+func (s *Store) openFence(contents *Contents) error {
+	text, _ := os.ReadFile(s.dir.File(fenceName)) // without it, the store and the time remain
+	beside, _ := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
+	if lease.Token(beside) > s.fence.reserved && !contents.NewGap {
+		contents.NewGap, contents.Gap = true, &Gap{Cause: "the store was restored from an older copy"}
+		if s.fence.reserved == 0 {
+			contents.Gap.Cause = "the store was removed or emptied"
+		}
+	}
+	s.fence.last = max(s.fence.reserved, lease.Token(beside), lease.Token(max(0, time.Now().UnixMicro())))
+	if contents.NewGap {
+		contents.Gap.At, contents.Gap.Before = time.Now(), s.fence.last+1
+	}
+	return s.reserve(s.fence.last+tokensPerBlock, contents.Gap)
+}
+
+// reserve writes the store before the file, so that a crash between them does not look like a restore.
+func (s *Store) reserve(upTo lease.Token, gap *Gap) error {
+	err := s.update(func(tx *bbolt.Tx) error {
+		if gap != nil {
+			data, _ := json.Marshal(gap) // plain fields always encode
+			if err := tx.Bucket(metaBucket).Put(gapKey, data); err != nil {
+				return err
+			}
+		}
+		return tx.Bucket(metaBucket).Put(fenceKey, number(uint64(upTo)))
+	})
+	if err != nil {
+		return err
+	}
+	text := strconv.FormatUint(uint64(upTo), 10) + "\n"
+	if err := renameio.WriteFile(s.dir.File(fenceName), []byte(text), 0o600, renameio.WithTempDir(string(s.dir))); err != nil {
+		return err
+	}
+	s.fence.reserved = upTo
+	return SyncDir(s.path())
+}
+
+// outdateCopies makes every copy of the store taken so far recognisable as one.
+func (s *Store) outdateCopies() error {
+	s.fence.Lock()
+	defer s.fence.Unlock()
+	return s.reserve(s.fence.reserved+1, nil)
+}

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+var errClosed = errors.New("the store is closed")
+
+// Commit is one transaction, queued or done. The nil Commit is done.
+type Commit struct {
+	writes []write
+	done   chan struct{}
+	err    error
+}
+
+// Wait returns once the commit is on disk, or with the reason that it never will be.
+func (c *Commit) Wait() error {
+	if c == nil {
+		return nil
+	}
+	<-c.done
+	return c.err
+}
+
+// Submit queues a batch, which may be empty, and empties it. It returns the
+// commit after which every binding write so far is durable: a reply that waits
+// for it reports nothing that a crash could take back.
+func (s *Store) Submit(batch *Batch) *Commit {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(batch.writes) > 0 && s.failure == nil {
+		if s.next == nil {
+			s.next = &Commit{done: make(chan struct{})}
+			s.signal()
+		}
+		if s.next.writes = append(s.next.writes, batch.writes...); batch.binding {
+			s.binding = s.next
+		}
+	}
+	clear(batch.writes)
+	batch.writes, batch.binding = batch.writes[:0], false
+	return s.binding
+}
+
+// Flush waits until everything submitted so far is on disk.
+func (s *Store) Flush() error {
+	return s.Submit(&Batch{writes: []write{{bucket: metaBucket, key: formatKey, value: number(Format)}}, binding: true}).Wait()
+}
+
+func (s *Store) signal() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Write is the one writer. It commits what is queued, with the time on clock,
+// until ctx is done. After a failed commit, memory is ahead of the disk and the
+// file's state is unknown, so it fails every caller and returns: the daemon must
+// exit, for the next one to start from what is really there.
+func (s *Store) Write(ctx context.Context, clock func() time.Duration) error {
+	for {
+		select {
+		case <-s.wake:
+		case <-ctx.Done():
+		}
+		s.mu.Lock()
+		commit, err, last := s.next, s.failure, ctx.Err() != nil
+		if s.next = nil; last {
+			s.failLocked(errClosed)
+		}
+		s.mu.Unlock()
+
+		if commit == nil {
+			commit = &Commit{done: make(chan struct{})}
+		}
+		if err == nil && (last || len(commit.writes) > 0) {
+			if err = s.InPlace(); err == nil {
+				err = s.commit(commit.writes, clock())
+			}
+		}
+		if err != nil {
+			commit.err = fmt.Errorf("dosd could not save this, so it does not count: %w", err)
+			s.fail(commit.err)
+		}
+		commit.writes = nil
+		close(commit.done)
+		switch {
+		case err != nil:
+			return err
+		case last:
+			return s.outdateCopies()
+		}
+	}
+}
+
+// fail refuses all that is queued and all that follows.
+func (s *Store) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failLocked(err)
+}
+
+func (s *Store) failLocked(err error) {
+	if s.failure != nil {
+		return
+	}
+	failed := s.next
+	if failed == nil {
+		failed = &Commit{done: make(chan struct{})}
+	}
+	failed.err = err
+	close(failed.done)
+	s.failure, s.binding, s.next = err, failed, nil
+	s.signal()
+}
+
+func (s *Store) commit(writes []write, clock time.Duration) error {
+	return s.update(func(tx *bbolt.Tx) error {
+		tx.Bucket(eventBucket).FillPercent = 1 // it only grows at the end
+		for _, w := range writes {
+			if err := apply(tx.Bucket(w.bucket), w); err != nil {
+				return err
+			}
+		}
+		return tx.Bucket(metaBucket).Put(clockKey, number(uint64(clock)))
+	})
+}
+
+func apply(bucket *bbolt.Bucket, w write) error {
+	if w.key == nil {
+		seq, err := bucket.NextSequence()
+		if err != nil {
+			return err
+		}
+		w.key = number(seq)
+	}
+	if w.value == nil {
+		return bucket.Delete(w.key)
+	}
+	return bucket.Put(w.key, w.value)
+}
+
+func (s *Store) update(change func(*bbolt.Tx) error) error {
+	return s.noteDamage(guarded(func() error { return s.db.Update(change) }))
+}
+
+// noteDamage stops the store if err is damage, and leaves word for the next
+// daemon, which would not find it at open and would otherwise trip on it again.
+func (s *Store) noteDamage(err error) error {
+	if errors.Is(err, errDamaged) {
+		_ = os.WriteFile(s.dir.File(damageName), []byte(strings.TrimPrefix(err.Error(), errDamaged.Error())), 0o600)
+		s.fail(err)
+	}
+	return err
+}
