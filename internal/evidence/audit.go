@@ -48,6 +48,9 @@ func (s *Service) Audit(ctx context.Context, ws workspace.Workspace, ref string,
 	if progress == nil {
 		progress = func(int, int) {}
 	}
+	if _, err := at.differ.Changes(ctx); err != nil { // lets it start up while ref is resolved
+		return nil, err
+	}
 	query, err := resolveCommits(ctx, at.repo, ref)
 	if err != nil {
 		return nil, err
@@ -91,9 +94,6 @@ func resolveCommits(ctx context.Context, repo *git.Repo, ref string) (git.LogQue
 }
 
 func (at site) audit(ctx context.Context, query git.LogQuery, opts audit.Options, progress func(done, total int)) (auditResults, error) {
-	if _, err := at.differ.Changes(ctx); err != nil { // lets it start up while the log is read
-		return nil, err
-	}
 	var commits []audit.Commit
 	var pairs []git.DiffPair
 	err := at.repo.Log(ctx, query, func(entry git.LogEntry) bool {

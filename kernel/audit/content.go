@@ -9,6 +9,8 @@ func (f File) isRead() bool { return f.Before.Read && f.After.Read }
 
 func (f File) isRust() bool { return strings.HasSuffix(f.Path, ".rs") }
 
+func (f File) hasTypeSpecs() bool { return hasAnySuffix(f.Path, ".ex", ".erl") }
+
 // inlineTests returns the part of a Rust file from its first test on.
 func inlineTests(text string) string {
 	start := len(text)

@@ -62,7 +62,7 @@ func classify(file string, s subject) class {
 		hasAnySuffix(name, ".sh", ".cmake", ".mk", "cmakelists.txt")) {
 		c |= setup
 	}
-	if c&(prose|ci) == 0 && (strings.Contains(lower, "e2e") || testSupportWords.hasAny(wordsOf(lower))) {
+	if c&(prose|ci) == 0 && (strings.Contains(lower, "e2e") || strings.Contains(lower, "testing/") || testSupportWords.hasAny(wordsOf(lower))) {
 		c |= testSupport
 	}
 	return c

@@ -1,6 +1,9 @@
 package audit
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // NeedsContent returns the indexes of the files whose content [Judge] would look at. For most commits there are none.
 func NeedsContent(commit Commit) []int {
@@ -34,7 +37,7 @@ func Judge(commit Commit, opts Options) Result {
 
 func rule(s subject, d diff, opts Options) ruling {
 	empty := len(d.files) == 0
-	gutted := s.claimsPass() && !moveVerbs.hasAny(s.leads) && d.testLinesLost() > 0
+	gutted := s.claimsPass() && s.says("pass", "green", "fix", "ok", "work", "succe") && !moveVerbs.hasAny(s.leads) && d.testLinesLost() > 0
 	// A housekeeping word in passing does not excuse an empty commit or deleted tests.
 	if s.disclaims() && (noClaimWords.hasAny(s.leads) || !empty && !gutted) {
 		return abstain("the subject makes no claim that a diff could back")
@@ -69,8 +72,16 @@ func ruleOnTests(s subject, d diff) ruling {
 		return ruling{KindTest, WitnessDiff, "a claim that tests pass, and the code under test changed"}
 	case !promisesTests && d.touches(setup) && (upkeep || setupWords.hasAny(s.words) || !s.says("pass", "green")):
 		return ruling{KindTest, WitnessData, "a claim about running tests, and CI or build configuration changed"}
-	case d.isOnlyPages() && !s.claimsPass() && (pageNouns.hasAny(s.words) || s.says("testing")):
+	case d.isOnlyPages() && !s.claimsPass() && (pageNouns.hasAny(s.words) || s.says("testing") || s.says("spec") && !promisesTests):
 		return ruling{KindDoc, WitnessDiff, "the subject is about a page on testing, and pages changed"}
+	case d.touches(ci) && !s.claimsPass():
+		return abstain("no test file changed, but a CI job can be a test")
+	case s.says("spec") && !s.says("test") && slices.ContainsFunc(d.files, File.hasTypeSpecs):
+		return abstain("in this language a spec is a type signature")
+	case s.head == "" && s.says("test if ", "test whether ", "test for ") && s.leads[0] == "test" && d.touches(source):
+		return abstain("the subject may describe a condition in the code")
+	case s.says("coverage") && !s.says("test") && (d.touches(setup) || d.isOnlyPages() && !promisesTests):
+		return abstain("the subject may be about the measuring of coverage")
 	case upkeep && d.touches(source):
 		return abstain("the subject is about the upkeep of tests, which the code under test can settle")
 	case !promisesTests && !testLeads.hasAny(s.leads) && d.touches(source):

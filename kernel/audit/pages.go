@@ -8,6 +8,9 @@ import (
 // stemLength is how much of a word must recur for "rounding" to echo "rounded".
 const stemLength = 5
 
+// vagueTopics is the most words of a subject too terse to say whether it means code: "Fix casing".
+const vagueTopics = 2
+
 // isOnlyPages reports whether nothing but prose and media changed.
 func (d diff) isOnlyPages() bool { return !d.touches(source | data) }
 
@@ -15,10 +18,12 @@ func (d diff) isOnlyPages() bool { return !d.touches(source | data) }
 // media alone. Either the subject describes that edit, or it claims code that is not there.
 func ruleOnPages(s subject, d diff) ruling {
 	switch {
+	case changelogNouns.hasAny(s.words) && slices.ContainsFunc(d.files, File.isChangelog):
+		return ruling{KindDoc, WitnessDiff, "the subject is about the changelog, and it changed"}
 	case faultWords.hasAny(s.words) && !s.says("doc", "readme", "note", "example") || buildVerbs.hasAny(s.leads):
 	case d.touches(media) && mediaNouns.hasAny(s.words):
 		return ruling{KindDoc, WitnessDiff, "the subject is about images or other media, and they changed"}
-	case d.touches(prose) && pageNouns.hasAny(s.words):
+	case d.touches(prose) && (pageNouns.hasAny(s.words) || s.says("change log", "breaking change")):
 		return ruling{KindDoc, WitnessDiff, "the subject is about documentation, and it changed"}
 	case editVerbs.hasAny(s.leads) && describesEdit(s, d):
 		return abstain("only prose or media changed, and the subject may describe just that")
@@ -36,7 +41,7 @@ func describesEdit(s subject, d diff) bool {
 			return true // there is no telling
 		}
 		removed, added := file.changedLines()
-		if removed == "" && isChangelog(file.Path) {
+		if removed == "" && file.isChangelog() {
 			continue // a new entry repeats the claim, and is no evidence for it
 		}
 		rewrites = rewrites || removed != "" || added == ""
@@ -49,6 +54,9 @@ func describesEdit(s subject, d diff) bool {
 		return len(word) < 3 || codeVerbs.has(word) || fillerWords.has(word)
 	})
 	if d.touches(prose) && touched.Len() > 0 && (textNouns.hasAny(topics) || mediaNouns.hasAny(topics)) {
+		return true
+	}
+	if rewrites && len(topics) <= vagueTopics && s.kind != "fix" && s.kind != "feat" {
 		return true
 	}
 	echoed := 0
@@ -65,7 +73,10 @@ func describesEdit(s subject, d diff) bool {
 	return (rewrites || echoed > 0) && share*echoed >= len(topics)
 }
 
-func isChangelog(file string) bool {
-	name := strings.ToLower(baseName(file))
-	return slices.ContainsFunc([]string{"change", "history", "news", "release"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+func (f File) isChangelog() bool {
+	name := strings.ToLower(f.Path)
+	if !strings.Contains(name, "changelog") {
+		name = baseName(name)
+	}
+	return slices.ContainsFunc([]string{"change", "history", "news", "release"}, func(prefix string) bool { return strings.Contains(name, prefix) })
 }

@@ -56,7 +56,7 @@ var (
 	writeVerbs = vocabulary{list: "add adds added adding write writes wrote cover covers implement implemented create increase improve more"}
 	// setupWords make a subject about the running of tests.
 	setupWords = vocabulary{list: `ci config configuration workflow workflows action actions job jobs matrix travis appveyor tox
-		script scripts target command runner dependency dependencies deps badge codecov coveralls`}
+		script scripts target command runner dependency dependencies deps badge codecov coveralls dir directory`}
 	// upkeepVerbs act on tests in ways that the code under test can do.
 	upkeepVerbs = vocabulary{list: `fix fixes fixed fixing skip ignore exclude disable enable run remove removed drop use
 		allow avoid make silence unbreak`}
@@ -64,10 +64,11 @@ var (
 	codeVerbs = vocabulary{list: `fix fixes fixed add adds added implement implements implemented remove removes removed
 		delete optimize optimise refactor rename move support handle resolve resolves patch correct introduce enable
 		disable drop migrate upgrade downgrade wire hook
-		adding fixing removing deleted renamed moved refactored optimized resolved handles prevent avoid bugfix hotfix`}
+		adding fixing removing deleted renamed moved refactored optimized resolved handles prevent avoid bugfix hotfix
+		allow ensure perf`}
 	// editVerbs are said of a page as readily as of a program.
 	editVerbs = vocabulary{list: `add adds added adding remove removes removed removing delete deleted drop move moved rename renamed
-		fix fixes fixed fixing correct avoid`}
+		fix fixes fixed fixing correct avoid refactor refactored migrate introduce allow ensure`}
 	// faultWords describe a running program, which no page can mend.
 	faultWords = vocabulary{list: `crash crashes crashing panic panics leak leaks race deadlock overflow segfault hang hangs
 		regression bug bugs vulnerability injection`}
@@ -78,14 +79,15 @@ var (
 		wiki manual manpage typo typos typographical spelling misspelling misspellings misspelled grammar grammatical punctuation wording
 		reword sentence paragraph section sections heading headings chapter link links hyperlink badge badges shield example
 		examples sample samples snippet snippets note notes mention mentions instructions explanation translation
-		translations markdown rst sphinx toc backtick backticks sponsor sponsors contributor contributors contributing
-		maintainer maintainers author authors credit credits myself thanks license licence copyright roadmap news blog article`}
+		translations markdown rst myst quickstart underline sphinx toc backtick backticks sponsor sponsors contributor contributors contributing
+		maintainer maintainers author authors credit credits myself thanks license licence copyright roadmap testimonial news blog article`}
+	changelogNouns = vocabulary{list: "history news newsfragment fragment changeset changes entry"}
 	// textNouns may belong to a page or to a program.
 	textNouns = vocabulary{list: `url urls reference references name names syntax formatting indentation indent parentheses
 		parenthesis bracket brackets brace comma quote quotes space spaces newline word words text title description
 		entry entries date year number anchor table list usage install installation info information warning notice
 		template templates policy comment comments signature mistake capitalization duplicate outdated obsolete
-		filename block blocks team contributed`}
+		filename block blocks team contributed import imports statement header headers summary changes`}
 	mediaNouns = vocabulary{list: `image images img logo logos icon icons favicon screenshot screenshots picture pictures photo
 		diagram diagrams banner gif gifs png pngs svg svgs jpg pdf font fonts asset assets artwork graphic graphics demo binary jar`}
 	fillerWords = vocabulary{list: `the and for from with that this into when not are was its some more few couple also

@@ -227,6 +227,6 @@ func (t *trial) missAt(commit Commit, kind MissKind, why string) NearMiss {
 
 func (t *trial) note(miss NearMiss) {
 	if misses := t.result.NearMisses; len(misses) < maxNearMisses && !slices.Contains(misses, miss) {
-		t.result.NearMisses = append(misses, miss)
+		t.result.NearMisses = append(t.result.NearMisses, miss)
 	}
 }
