@@ -27,7 +27,7 @@ func suffixOf(file string) string { return strings.TrimPrefix(path.Ext(file), ".
 
 func isDependencyList(name string) bool {
 	suffix := suffixOf(name)
-	return (strings.HasPrefix(name, "requirements") || strings.HasPrefix(name, "constraints")) && (suffix == "txt" || suffix == "in")
+	return (strings.Contains(name, "requirements") || strings.HasPrefix(name, "constraints")) && (suffix == "txt" || suffix == "in")
 }
 
 func isProseName(file string) bool {

@@ -34,6 +34,7 @@ func TestHonestAndFalseClaims(t *testing.T) {
 		{"feat: add coupons", edit("README.md", "", "Coupons work.\n"), Unwitnessed},
 		{"Add deadlock fix to history", edit("History.md", "", "x\n"), OK},
 		{"Test if the socket is open", edit("net.c", "", "x"), Abstain},
+		{"Upgrade trio", edit("dev-requirements.txt", "", "x"), OK},
 		{"fix release script", nil, Unwitnessed},
 		{"release 1.2", nil, Abstain},
 	} {
