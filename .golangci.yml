@@ -16,6 +16,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    staticcheck:
+      # QF1008 would shorten l.Claim.String() to l.String(), which hides what is named.
+      checks: [all, -QF1008]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -10,6 +10,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,6 +50,11 @@ type Method[P, R any] struct {
 	// Repeatable is true if a second call does no harm, so that one whose answer
 	// was lost in a crash is sent again.
 	Repeatable bool
+}
+
+// Raw returns the method with its result left as JSON, for passing on.
+func (m Method[P, R]) Raw() Method[P, json.RawMessage] {
+	return Method[P, json.RawMessage](m)
 }
 
 const maxAttempts = 5

@@ -28,6 +28,8 @@ type DaemonInfo struct {
 	StoreBytes  int64 `json:"store_bytes"`
 	Leases      int   `json:"leases"`
 	Runs        int   `json:"runs"`
+	// Hooks holds, by repository and then by host, when a hook last called.
+	Hooks map[string]map[string]time.Time `json:"hooks,omitempty"`
 	// Notices reports a store that was damaged or restored in the last day.
 	Notices
 }

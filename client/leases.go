@@ -29,7 +29,7 @@ var (
 type Want struct {
 	Lane      string   `json:"lane,omitempty" help:"A lane from dos.toml, or any name for the tree."`
 	Kind      string   `json:"kind,omitempty" help:"cluster, keyword, or global to run alone."`
-	Tree      []string `json:"tree,omitempty" help:"Globs from the repository root; default the lane's."`
+	Tree      []string `json:"tree,omitempty" rest:"true" help:"Globs from the repository root; default the lane's."`
 	Resource  string   `json:"resource,omitempty" only:"mcp" help:"A named resource, such as deploy or port:3000."`
 	Resources []string `json:"resources,omitempty" only:"cli" flag:"resource" help:"A named resource, such as deploy or port:3000; repeatable."`
 	Shared    bool     `json:"shared,omitempty" help:"Hold it together with other shared holders."`

@@ -22,7 +22,7 @@ var (
 	End     = Method[StopParams, RunState]{Name: "run.end", Repeatable: true}
 	Status  = Method[StatusParams, kernel.Status]{Name: "run.status", Repeatable: true}
 	// Runs lists a repository's runs, oldest first, and its leases.
-	Runs   = Method[Origin, Overview]{Name: "run.list", Repeatable: true}
+	Runs   = Method[RunsParams, Overview]{Name: "run.list", Repeatable: true}
 	Resume = Method[ResumeParams, Resumption]{Name: "run.resume"}
 	// Attach makes a process group part of the calling process: what is bound to
 	// that process lasts until both are gone.
@@ -108,6 +108,13 @@ type StatusParams struct {
 	LoopTS string `json:"loop_ts,omitempty" only:"mcp" help:"Ignored."`
 }
 
+// RunsParams is the parameters of [Runs].
+type RunsParams struct {
+	Origin
+	// All adds the runs that stopped over a day ago with nothing left to do, and finished subagents.
+	All bool `json:"all,omitempty"`
+}
+
 // Overview is the result of [Runs].
 type Overview struct {
 	Schema         int          `json:"schema"`
@@ -152,11 +159,14 @@ type ResumeParams struct {
 // Resumption is the result of [Resume].
 type Resumption struct {
 	resume.Plan
-	ProposedNow     bool       `json:"proposed_now"`
-	ProposedCommand string     `json:"proposed_command,omitempty"`
-	Adoption        *Adoption  `json:"adoption,omitempty"`
-	Restored        []Restored `json:"restored,omitempty"`
-	Interpretation  string     `json:"interpretation"`
+	ProposedNow     bool      `json:"proposed_now"`
+	ProposedCommand string    `json:"proposed_command,omitempty"`
+	Adoption        *Adoption `json:"adoption,omitempty"`
+	// Restorable answers Restore. The caller puts the files back, since the
+	// daemon never writes in a repository, and reports in Restored.
+	Restorable     []Restorable `json:"restorable,omitempty"`
+	Restored       []Restored   `json:"restored,omitempty"`
+	Interpretation string       `json:"interpretation"`
 }
 
 // Adoption is the answer to a request to adopt a run.
@@ -168,6 +178,14 @@ type Adoption struct {
 	Reason      string       `json:"reason,omitempty"`
 	// Notices name the leases that others hold by now.
 	Notices
+}
+
+// Restorable is a salvaged file.
+type Restorable struct {
+	ledger.Salvaged
+	// Copy is where its content is kept. HeldBy names another holder of its path, if there is one.
+	Copy   string `json:"copy,omitempty"`
+	HeldBy string `json:"held_by,omitempty"`
 }
 
 // Restored is what became of one salvaged file.

@@ -49,7 +49,7 @@ type Decision struct {
 	ReasonClass    string   `json:"reason_class,omitempty"`
 	Conflict       *Blocker `json:"conflict,omitempty"`
 	Suggestion     string   `json:"suggestion,omitempty"`
-	Interpretation string   `json:"interpretation"`
+	Interpretation string   `json:"interpretation,omitempty"`
 
 	// Claim is what was granted or refused.
 	Claim lease.Claim `json:"-"`

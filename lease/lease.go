@@ -27,6 +27,9 @@ type Claim struct {
 // Automatic reports whether a hook took the claim at a write.
 func (c *Claim) Automatic() bool { return c.Checkout != "" }
 
+// File returns the path that an automatic claim covers.
+func (c *Claim) File() string { return c.Region.Globs[0] }
+
 // isLane reports whether the lane rules apply: not to automatic or resource-only claims.
 func (c *Claim) isLane() bool {
 	return !c.Automatic() && (c.Lane != "" || !c.Region.Empty())

@@ -43,6 +43,7 @@ var (
 	anyName = segment{tokens: []token{{star: true}}}
 )
 
+func (s segment) isWild() bool { return s.deep || s.tokens != nil }
 func (s segment) isStar() bool { return s.deep }
 func (t token) isStar() bool   { return t.star }
 
@@ -124,17 +125,16 @@ func compilePattern(text string) (pattern, error) {
 }
 
 func newPattern(segments []segment) pattern {
-	isWild := func(s segment) bool { return s.deep || s.tokens != nil }
 	var lead, trail []byte
 	for _, s := range segments {
 		lead = append(append(lead, '/'), s.folded...)
-		if isWild(s) {
+		if s.isWild() {
 			lead = append(lead, fold(literalRun(s.tokens))...)
 			break
 		}
 	}
 	for _, s := range slices.Backward(segments) {
-		if isWild(s) {
+		if s.isWild() {
 			from := len(s.tokens)
 			for from > 0 && !s.tokens[from-1].star && s.tokens[from-1].class == nil {
 				from--
@@ -144,7 +144,7 @@ func newPattern(segments []segment) pattern {
 		}
 		trail = append(appendReversed(trail, s.folded), '/')
 	}
-	if !slices.ContainsFunc(segments, isWild) { // nothing can extend a literal path
+	if !slices.ContainsFunc(segments, segment.isWild) { // nothing can extend a literal path
 		lead, trail = append(lead, 0), append(trail, 0)
 	}
 	return pattern{segments: segments, lead: string(lead), trail: string(trail)}

@@ -50,6 +50,17 @@ func (b *Board) Obstacles(h Holder, c *Claim, place Token) iter.Seq[Conflict] {
 	}
 }
 
+// Front is a place ahead of every waiter.
+const Front Token = 1
+
+// FirstHeldAgainst returns a held lease that keeps h from having c, or nil.
+func (b *Board) FirstHeldAgainst(h Holder, c *Claim) *Conflict {
+	for conflict := range b.heldAgainst(h, c) {
+		return &conflict
+	}
+	return nil
+}
+
 // Deadlock returns the held leases along which waiter would wait for its own
 // holder, starting with the one in its way; or nil if it would not.
 func (b *Board) Deadlock(waiter *Lease) []*Lease {

@@ -94,6 +94,21 @@ func Beneath(dir string) Region {
 // Empty reports whether the region has no globs.
 func (r Region) Empty() bool { return len(r.compiled) == 0 }
 
+// Roots returns, for each pattern, the deepest path that all its matches lie at or beneath.
+func (r Region) Roots() []string {
+	roots := make([]string, len(r.compiled))
+	for i, p := range r.compiled {
+		roots[i] = "."
+		for _, s := range p.segments {
+			if s.isWild() {
+				break
+			}
+			roots[i] = path.Join(roots[i], s.text)
+		}
+	}
+	return slices.Compact(roots)
+}
+
 // Covers reports whether the region holds a clean relative path.
 func (r Region) Covers(path string) bool {
 	_, found := r.overlap([]pattern{literalPattern(path)})

@@ -117,6 +117,18 @@ func (t *Table) All() []*Lease {
 	return slices.SortedFunc(maps.Keys(t.slots), func(a, b *Lease) int { return cmp.Compare(a.Token, b.Token) })
 }
 
+// Some yields up to limit leases, in no order.
+func (t *Table) Some(limit int) iter.Seq[*Lease] {
+	return func(yield func(*Lease) bool) {
+		count := 0
+		for l := range t.slots {
+			if count++; count > limit || !yield(l) {
+				return
+			}
+		}
+	}
+}
+
 // OwnedBy yields an owner's leases.
 func (t *Table) OwnedBy(owner string) iter.Seq[*Lease] { return t.names.at(ownerKey(owner)) }
 

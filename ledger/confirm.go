@@ -53,32 +53,15 @@ func (c Confirmed) Unverified() (ids []string) {
 	return ids
 }
 
-// Authorship is what, beside its own record, shows that a commit is a run's.
-type Authorship struct {
-	// Made holds commits by the run's subagents and predecessors.
-	Made []Mark
-	// Wrote holds the contents that hooks saw them and the run write, by path within the checkout.
-	Wrote map[string]Versions
-}
-
-// Carries reports whether a commit holds content that the run wrote.
-func (a Authorship) Carries(commit *Commit) bool {
+// Carries reports whether a commit holds content that a run wrote, given by path within the checkout.
+func Carries(commit *Commit, wrote map[string]Versions) bool {
 	return len(commit.Parents) < 2 && slices.ContainsFunc(commit.Changes, func(change Change) bool {
-		return slices.Contains(a.Wrote[change.Path], change.After)
+		return slices.Contains(wrote[change.Path], change.After)
 	})
 }
 
-// Marks returns every commit that the run, or someone on its behalf, made or named.
-func (a Authorship) Marks(run *Run) []Mark {
-	marks := slices.Concat(run.Made, a.Made)
-	for _, claim := range run.Claims {
-		marks = append(marks, claim.Mark)
-	}
-	return marks
-}
-
 // Confirm checks a run's claims against its branch as it is now.
-func Confirm(run *Run, by Authorship, history History) Confirmed {
+func Confirm(run *Run, wrote map[string]Versions, history History) Confirmed {
 	b := index(history)
 	confirmed := Confirmed{Steps: make([]Checked, len(run.Steps)), StartInBranch: history.StartInBranch}
 	position := make(map[string]int, len(run.Steps))
@@ -93,11 +76,11 @@ func Confirm(run *Run, by Authorship, history History) Confirmed {
 		}
 	}
 	marked := map[*Commit]bool{}
-	for _, mark := range by.Marks(run) {
+	for _, mark := range run.Marks() {
 		marked[b.find(mark)] = true
 	}
 	for _, commit := range history.Commits {
-		if marked[commit] || by.Carries(commit) {
+		if marked[commit] || Carries(commit, wrote) {
 			confirmed.Own = append(confirmed.Own, commit)
 			continue
 		}

@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"dosd/lease"
@@ -20,8 +21,11 @@ type Run struct {
 	Repo     string `json:"repo"`
 	Checkout string `json:"checkout"`
 	// Branch is the full name of the run's branch; empty follows the checkout's HEAD.
-	Branch   string `json:"branch,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// StartSHA is HEAD at the start, and empty before the first commit. Based is
+	// false until git has been asked.
 	StartSHA string `json:"start_sha,omitempty"`
+	Based    bool   `json:"based,omitempty"`
 	// Earlier holds the other branches' tips at the start: work that is not the run's.
 	Earlier   []string  `json:"earlier,omitempty"`
 	StartedAt time.Time `json:"started_at"`
@@ -34,18 +38,24 @@ type Run struct {
 
 	Agent   Agent         `json:"agent,omitzero"`
 	Process lease.Process `json:"process,omitzero"`
-	// Parent is set for a subagent.
+	// Command is true for a run that is one command, which is in flight for as long as it lives.
+	Command bool `json:"command,omitempty"`
+	// Parent is set for a subagent, and for a run that another run started.
 	Parent string `json:"parent,omitempty"`
 
 	Stop Stop `json:"stop,omitzero"`
-	// Dropped holds the explicit leases that the run had when it stopped.
+	// Dropped holds the leases that the run had when it stopped.
 	Dropped []*lease.Lease `json:"dropped,omitempty"`
 	Salvage []Salvaged     `json:"salvage,omitempty"`
+	// Unsalvaged says which files could not be saved, and why.
+	Unsalvaged []string `json:"unsalvaged,omitempty"`
 
 	Predecessor string `json:"predecessor,omitempty"`
 	AdoptedBy   string `json:"adopted_by,omitempty"`
 	// Proposed is true once someone was given a plan to resume the run.
 	Proposed bool `json:"proposed,omitempty"`
+	// Announced is true once an agent was told that the run died with work unfinished.
+	Announced bool `json:"announced,omitempty"`
 }
 
 // Agent is the conversation behind a run.
@@ -62,11 +72,27 @@ func (r *Run) Hooked() bool { return r.Agent.Host != "" }
 // Live reports whether the run has neither closed nor died.
 func (r *Run) Live() bool { return !r.Stop.Phase.Over() }
 
+// Marks returns every commit that the run made or named.
+func (r *Run) Marks() []Mark {
+	marks := slices.Clone(r.Made)
+	for _, claim := range r.Claims {
+		marks = append(marks, claim.Mark)
+	}
+	return marks
+}
+
+// Has reports whether the run made or named a commit, or another with its patch.
+func (r *Run) Has(mark Mark) bool {
+	return slices.ContainsFunc(r.Marks(), func(own Mark) bool { return own.SHA == mark.SHA || own.Patch != "" && own.Patch == mark.Patch })
+}
+
 // Stop says how a run stopped. It is zero while the run works or waits for the person.
 type Stop struct {
 	Phase liveness.Phase `json:"phase"`
 	Cause string         `json:"cause"`
 	At    time.Time      `json:"at"`
+	// Cleared is true if the person only wiped the conversation, and works on in a new one.
+	Cleared bool `json:"cleared,omitempty"`
 }
 
 // Step is a declared piece of work. An empty region means anywhere.

@@ -4,4 +4,50 @@ package ledger
 type Turn struct {
 	// Over is true from a stop until the next prompt or call.
 	Over bool `json:"over,omitempty"`
+	// Background is true if tasks that the agent started outlive the turn.
+	Background bool `json:"background,omitempty"`
+	// Calls holds the tool calls in flight, by id.
+	Calls   map[string]Call `json:"calls,omitempty"`
+	Commits int             `json:"commits,omitempty"`
+	// Edited is true once the run has written a file in this turn.
+	Edited bool `json:"edited,omitempty"`
+	// Refuted holds digests of the claims that were blocked, and Blocks counts the blocked stops.
+	Refuted []uint64 `json:"refuted,omitempty"`
+	Blocks  int      `json:"blocks,omitempty"`
+	Loop    Loop     `json:"loop,omitzero"`
+}
+
+// Call is a tool call in flight. It holds no command line.
+type Call struct {
+	// Writes holds the absolute paths that it names as targets.
+	Writes []string `json:"writes,omitempty"`
+	// Shell is true for a command, which may also write what it does not name.
+	Shell bool `json:"shell,omitempty"`
+	// RunsDos is true if the command runs dos itself.
+	RunsDos bool `json:"runs_dos,omitempty"`
+	// Heads holds HEAD before the call for each checkout in which it may commit.
+	Heads map[string]string `json:"heads,omitempty"`
+}
+
+// Loop counts how a run is repeating itself.
+type Loop struct {
+	// Repeats calls in a row had this input and this result.
+	Input   uint64 `json:"input,omitempty"`
+	Result  uint64 `json:"result,omitempty"`
+	Repeats int    `json:"repeats,omitempty"`
+	// Returns edits in a row only took a file back to content that it had before.
+	Returns int `json:"returns,omitempty"`
+	// Spinning describes the loop once it has gone on long enough to count.
+	Spinning string `json:"spinning,omitempty"`
+}
+
+// Checks is what hooks saw of a run's tests and pushes. The outcomes are those of package claim.
+type Checks struct {
+	LastTest    string `json:"last_test,omitempty"`
+	TestProgram string `json:"test_program,omitempty"`
+	// EditedAfter is a code file that was edited after the last test command.
+	EditedAfter string `json:"edited_after,omitempty"`
+	// Obscured is true if a command of unknown purpose ran after the last edit or test.
+	Obscured bool   `json:"obscured,omitempty"`
+	LastPush string `json:"last_push,omitempty"`
 }

@@ -3,6 +3,8 @@ package resume
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"dosd/internal/phrase"
@@ -52,6 +54,8 @@ type Plan struct {
 	Commits  []Commit  `json:"commits,omitempty"`
 	Files    []string  `json:"files,omitempty"`
 	Salvaged []Salvage `json:"salvaged,omitempty"`
+	// Unsalvaged says which files could not be saved, and why.
+	Unsalvaged []string `json:"unsalvaged,omitempty"`
 	// ChangedSince holds other people's latest commits since the run began, and
 	// Diverging those of them in the remaining steps' regions.
 	ChangedSince []Commit `json:"changed_since,omitempty"`
@@ -86,8 +90,8 @@ type Facts struct {
 	RunID     string
 	Run       *ledger.Run
 	Confirmed ledger.Confirmed
-	// Files are the paths that the run wrote.
-	Files         []string
+	// Wrote holds the files that the run wrote, by path within its checkout.
+	Wrote         map[string]ledger.Versions
 	ReopenCommand string
 	// ToldDiverged is the caller's own finding that the work has diverged.
 	ToldDiverged bool
@@ -103,7 +107,8 @@ func Make(f Facts) Plan {
 	run := f.Run
 	plan.Goal, plan.PredecessorRunID, plan.AlreadyProposed, plan.AdoptedBy = run.Goal, run.Predecessor, run.Proposed, run.AdoptedBy
 	plan.Commits, plan.ChangedSince = brief(f.Confirmed.Own), brief(f.Confirmed.Others)
-	plan.Files, plan.ReopenCommand = f.Files[:min(len(f.Files), maxListed)], f.ReopenCommand
+	plan.Files, plan.ReopenCommand = slices.Sorted(maps.Keys(f.Wrote))[:min(len(f.Wrote), maxListed)], f.ReopenCommand
+	plan.Unsalvaged = run.Unsalvaged
 	for _, saved := range run.Salvage {
 		plan.Salvaged = append(plan.Salvaged, Salvage{Path: saved.Path, Deleted: saved.Content == "", SavedAt: saved.At})
 	}

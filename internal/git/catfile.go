@@ -15,6 +15,8 @@ import (
 // ErrUnknownRef is returned for a name that git does not resolve to one object.
 var ErrUnknownRef = errors.New("unknown ref")
 
+var errAmbiguous = errors.New("it is ambiguous")
+
 const (
 	// catFileIdle is how long an unused cat-file process is kept.
 	catFileIdle = time.Minute
@@ -35,7 +37,22 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 
 // Head returns the commit at HEAD, or "" before the first commit.
 func (r *Repo) Head(ctx context.Context) (string, error) {
-	return orEmpty(r.Resolve(ctx, "HEAD"))
+	return r.Tip(ctx, "HEAD")
+}
+
+// Tip returns the commit at a ref, or "" if there is no such ref.
+func (r *Repo) Tip(ctx context.Context, ref string) (string, error) {
+	return orEmpty(r.Resolve(ctx, ref))
+}
+
+// HasObject reports whether any object's id starts with prefix.
+func (r *Repo) HasObject(ctx context.Context, prefix string) (bool, error) {
+	id, _, err := r.lookup(ctx, prefix)
+	if errors.Is(err, errAmbiguous) {
+		return true, nil
+	}
+	id, err = orEmpty(id, err)
+	return id != "", err
 }
 
 // BlobAt returns the id of the object at path in commit, or "" if there is none.
@@ -105,7 +122,7 @@ func (r *Repo) lookup(ctx context.Context, name string) (id, kind string, err er
 	case "commit", "tag", "tree", "blob", "submodule":
 		return answer[0], answer[len(answer)-1], nil
 	case "ambiguous":
-		return "", "", fmt.Errorf("%w %q: it is ambiguous", ErrUnknownRef, name)
+		return "", "", fmt.Errorf("%w %q: %w", ErrUnknownRef, name, errAmbiguous)
 	}
 	return "", "", fmt.Errorf("%w %q", ErrUnknownRef, name)
 }

@@ -29,11 +29,15 @@ func Open(gitDir, workTree string) *Repo {
 	return &Repo{gitDir: gitDir, workTree: workTree, objects: catFile{turn: make(chan struct{}, 1)}}
 }
 
+// emptyVariable is an environment variable that is always set and empty.
+const emptyVariable = "DOSD_EMPTY"
+
 // pinned overrides the settings that would run a program or change what a command prints.
 var pinned = []string{
 	"core.fsmonitor=false",
 	"core.hooksPath=" + os.DevNull,
 	"core.quotePath=false",
+	"core.useReplaceRefs=false",
 	"core.warnAmbiguousRefs=false",
 	"color.ui=false",
 	"diff.orderFile=" + os.DevNull,
@@ -74,6 +78,7 @@ func (r *Repo) userCommand(ctx context.Context, args ...string) *exec.Cmd {
 		"GIT_ALLOW_PROTOCOL=none",
 		"GIT_TERMINAL_PROMPT=0",
 		"LC_ALL=C",
+		emptyVariable+"=",
 	)
 	if r.workTree != "" {
 		cmd.Dir = r.workTree

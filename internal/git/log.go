@@ -108,8 +108,7 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, visit func(id
 
 // historyCommand is [Repo.Command] for long output.
 func (r *Repo) historyCommand(ctx context.Context, args ...string) *exec.Cmd {
-	// Before git 2.42 this setting overrides GIT_NO_REPLACE_OBJECTS.
-	cmd := r.Command(ctx, append([]string{"-c", "core.useReplaceRefs=false"}, args...)...)
+	cmd := r.Command(ctx, args...)
 	cmd.Env = append(cmd.Env, "GIT_FLUSH=0") // or git makes one write for each commit
 	return cmd
 }

@@ -40,26 +40,40 @@ func Since(ctx context.Context, repo *git.Repo, start, tip string, marks []ledge
 
 // Read returns one commit and its mark.
 func Read(ctx context.Context, repo *git.Repo, sha string) (*ledger.Commit, ledger.Mark, error) {
-	commits, err := list(ctx, repo, nil, "--no-walk", sha)
+	commits, marks, err := readAll(ctx, repo, []string{sha})
+	if err == nil && len(commits) == 0 {
+		err = fmt.Errorf("%w %s", git.ErrUnknownRef, sha)
+	}
 	if err != nil {
 		return nil, ledger.Mark{}, err
 	}
-	if len(commits) != 1 {
-		return nil, ledger.Mark{}, fmt.Errorf("%w %s", git.ErrUnknownRef, sha)
+	return commits[0], marks[0], nil
+}
+
+func readAll(ctx context.Context, repo *git.Repo, shas []string) ([]*ledger.Commit, []ledger.Mark, error) {
+	commits, err := list(ctx, repo, nil, append([]string{"--no-walk=unsorted"}, shas...)...)
+	if err != nil {
+		return nil, nil, err
 	}
 	patches, err := patchIDs(ctx, repo, commits)
-	return commits[0], ledger.Mark{SHA: sha, Patch: patches[sha], Paths: commits[0].PathsDigest()}, err
+	marks := make([]ledger.Mark, len(commits))
+	for i, commit := range commits {
+		marks[i] = ledger.Mark{SHA: commit.SHA, Patch: patches[commit.SHA], Paths: commit.PathsDigest()}
+	}
+	return commits, marks, err
 }
 
 // maxEarlier bounds how many branch tips a run remembers from its start.
 const maxEarlier = 64
 
-// Tips returns the tips of the most recently changed branches that are not part of head.
-func Tips(ctx context.Context, repo *git.Repo, head string) ([]string, error) {
-	args := []string{"for-each-ref", "--sort=-committerdate", fmt.Sprint("--count=", maxEarlier), "--format=%(objectname)", "refs/heads", "refs/remotes"}
-	out, err := repo.Output(ctx, args...)
-	tips := slices.DeleteFunc(strings.Fields(string(out)), func(tip string) bool { return tip == head })
-	return slices.Compact(tips), err
+// Branches returns the checked-out branch, and the tips, other than head, of those most recently changed.
+func Branches(ctx context.Context, repo *git.Repo, head string) (current string, tips []string, err error) {
+	if current, err = repo.Branch(ctx); err != nil {
+		return "", nil, err
+	}
+	out, err := repo.Output(ctx, "for-each-ref", "--sort=-committerdate", fmt.Sprint("--count=", maxEarlier), "--format=%(objectname)", "refs/heads", "refs/remotes")
+	tips = slices.DeleteFunc(strings.Fields(string(out)), func(tip string) bool { return tip == head })
+	return current, slices.Compact(tips), err
 }
 
 // Predates reports whether a commit was there when a run began, either itself

@@ -48,7 +48,7 @@ func Ancestry(pid int) iter.Seq[Info] {
 // program on whose behalf pid runs.
 func Host(pid int) (Info, bool) {
 	for info := range Ancestry(pid) {
-		if info.PID != pid && !isWrapper(info.Name) {
+		if info.PID != pid && !isWrapper(info.Name) && !isShell(programOf(info.PID)) { // a script runs under its own name
 			return info, true
 		}
 	}
@@ -56,9 +56,16 @@ func Host(pid int) (Info, bool) {
 }
 
 func isWrapper(name string) bool {
-	switch strings.TrimPrefix(filepath.Base(name), "-") {
-	case "sh", "bash", "dash", "zsh", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "busybox",
-		"env", "timeout", "nice", "nohup", "time", "stdbuf", "setsid", "sudo", "xargs", "direnv", "mise", "dos", "dos-hook":
+	switch name {
+	case "env", "timeout", "nice", "nohup", "time", "stdbuf", "setsid", "sudo", "xargs", "direnv", "mise", "dos", "dos-hook":
+		return true
+	}
+	return isShell(name)
+}
+
+func isShell(program string) bool {
+	switch strings.TrimPrefix(filepath.Base(program), "-") {
+	case "sh", "bash", "dash", "zsh", "ash", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "busybox":
 		return true
 	}
 	return false

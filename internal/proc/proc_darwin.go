@@ -35,6 +35,9 @@ func read(pid int) (Info, error) {
 	}, nil
 }
 
+// programOf adds nothing here, where a script has its interpreter's name.
+func programOf(int) string { return "" }
+
 func pids() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -43,10 +43,12 @@ func read(pid int) (Info, error) {
 	}
 	info.Parent, _ = strconv.Atoi(fields[parent])
 	info.InGroup, _ = strconv.Atoi(fields[group])
-	if program, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe"); err == nil && isWrapper(program) {
-		info.Name = program // a script runs under its own name
-	}
 	return info, nil
+}
+
+func programOf(pid int) string {
+	program, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
+	return strings.TrimSuffix(program, " (deleted)")
 }
 
 func pids() iter.Seq[int] {

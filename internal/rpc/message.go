@@ -34,6 +34,8 @@ const (
 	CodeStopping = -32001
 	// CodeOutdated means that the call was not run, because its client is newer than the daemon.
 	CodeOutdated = -32002
+	// CodeUnknownRef means that an audit was asked about a ref that names no commit.
+	CodeUnknownRef = -32003
 )
 
 // Error is an error reply.
@@ -94,8 +96,7 @@ func DecodeParams(params json.RawMessage, into any) error {
 		return nil
 	}
 	cause := strings.TrimPrefix(err.Error(), "json: ")
-	var mismatch *json.UnmarshalTypeError
-	if errors.As(err, &mismatch) {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
 		cause = fmt.Sprintf("%q cannot be a JSON %s", name, mismatch.Value)
 		if name == "" {

@@ -11,10 +11,13 @@ import (
 // maxAddress is the longest socket address that every platform takes.
 const maxAddress = 103
 
+// HasShortSocket reports whether the socket's path can serve as its address.
+func (d Dir) HasShortSocket() bool { return len(d.Socket()) <= maxAddress }
+
 // WithAddress calls use with an address for the socket. A path too long for one
 // is reached through an open descriptor of its directory.
 func (d Dir) WithAddress(use func(address string) error) error {
-	if len(d.Socket()) <= maxAddress {
+	if d.HasShortSocket() {
 		return use(d.Socket())
 	}
 	if runtime.GOOS != "linux" {

@@ -3,6 +3,7 @@
 package statedir
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -28,6 +29,9 @@ func Default() (Dir, error) {
 	}
 	return Dir(filepath.Join(home, ".local", "state", "dosd")), nil
 }
+
+// InheritedRun returns the run that this process's environment names, for every client to pass on.
+func InheritedRun() string { return cmp.Or(os.Getenv("CID_RUN_ID"), os.Getenv("DISPATCH_RUN_ID")) }
 
 // File returns the path of a file in the directory.
 func (d Dir) File(name string) string { return filepath.Join(string(d), name) }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"go.etcd.io/bbolt"
+
+	"dosd/internal/durable"
 )
 
 // Backup writes a consistent copy of the store to a new file, and returns its size.
@@ -35,5 +37,5 @@ func (s *Store) Backup(path string) (size int64, err error) {
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return 0, err
 	}
-	return size, SyncDir(path)
+	return size, durable.SyncParent(path)
 }

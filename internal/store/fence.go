@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"go.etcd.io/bbolt"
 
+	"dosd/internal/durable"
 	"dosd/lease"
 )
 
@@ -73,11 +73,11 @@ func (s *Store) reserve(upTo lease.Token, gap *Gap) error {
 		return err
 	}
 	text := strconv.FormatUint(uint64(upTo), 10) + "\n"
-	if err := renameio.WriteFile(s.dir.File(fenceName), []byte(text), 0o600, renameio.WithTempDir(string(s.dir))); err != nil {
+	if err := durable.WriteFile(s.dir.File(fenceName), []byte(text)); err != nil {
 		return err
 	}
 	s.fence.reserved = upTo
-	return SyncDir(s.path())
+	return nil
 }
 
 // outdateCopies makes every copy of the store taken so far recognisable as one.

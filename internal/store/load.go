@@ -7,30 +7,54 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"dosd/internal/statedir"
 	"dosd/kernel"
 	"dosd/lease"
 	"dosd/ledger"
 )
 
+// Inspect reads a store that no daemon has open, and changes nothing. A store
+// that does not exist yet is an error wrapping [fs.ErrNotExist].
+func Inspect(dir statedir.Dir) (contents *Contents, size int64, err error) {
+	s := &Store{dir: dir}
+	if _, err := os.Stat(s.path()); err != nil {
+		return nil, 0, err
+	}
+	defer s.Close()
+	contents, err = s.load(true)
+	return contents, s.Size(), err
+}
+
 // open reads the file. With errDamaged it still returns what it could read.
 func (s *Store) open() (*Contents, error) {
+	contents, err := s.load(false)
+	if err != nil {
+		return contents, err
+	}
+	return contents, guarded(func() error { return s.db.Update(createBuckets) })
+}
+
+func (s *Store) load(readOnly bool) (*Contents, error) {
 	contents := &Contents{Activity: map[string]ledger.Activity{}}
 	err := guarded(func() (err error) {
 		// The freelist stays on disk: rebuilding it at open would walk the file
 		// in a goroutine of bbolt's, where a damaged page cannot be recovered from.
-		s.db, err = bbolt.Open(s.path(), 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType, NoStatistics: true})
+		s.db, err = bbolt.Open(s.path(), 0o600, &bbolt.Options{
+			Timeout: time.Second, ReadOnly: readOnly, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
+		})
 		return err
 	})
-	var unreachable *fs.PathError
+	var unreachable syscall.Errno
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, errors.New("another program has the file open")
-	case errors.As(err, &unreachable) || isErrno(err):
+	case errors.As(err, &unreachable):
 		return nil, err
 	case err != nil:
 		return contents, asDamage(err)
@@ -41,15 +65,7 @@ func (s *Store) open() (*Contents, error) {
 	if cause, err := os.ReadFile(s.dir.File(damageName)); err == nil {
 		return contents, fmt.Errorf("%w%s", errDamaged, cause)
 	}
-	if err := s.checkMetaPages(); err != nil {
-		return contents, err
-	}
-	return contents, guarded(func() error { return s.db.Update(createBuckets) })
-}
-
-func isErrno(err error) bool {
-	var errno interface{ Temporary() bool }
-	return errors.As(err, &errno)
+	return contents, s.checkMetaPages()
 }
 
 func asDamage(err error) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"dosd/kernel"
+	"dosd/kernel/hook"
 	"dosd/kernel/verify"
 )
 
@@ -25,7 +26,7 @@ type Config struct {
 	Paths      Paths
 	Stamp      verify.Stamp
 	Reasons    kernel.Vocabulary
-	ToolStream ToolStream
+	ToolStream hook.LoopLimits
 	// Warnings name the keys that were ignored.
 	Warnings []string
 }
@@ -40,19 +41,14 @@ type Paths struct {
 	FanoutRuns  string `toml:"fanout_runs"`
 }
 
-// ToolStream is the [tool_stream] table: how many identical calls in a row earn
-// the agent a note, and how many make its run SPINNING.
-type ToolStream struct {
-	RepeatN     int      `toml:"repeat_n"`
-	StallN      int      `toml:"stall_n"`
-	IgnoreTools []string `toml:"ignore_tools"`
-}
+// DefaultLoopLimits apply without a [tool_stream] table.
+var DefaultLoopLimits = hook.LoopLimits{RepeatN: 3, StallN: 5}
 
 // Config returns the workspace's settings as they are on disk now. A linked
 // worktree without a dos.toml uses the main checkout's.
 func (w Workspace) Config() (*Config, error) {
 	entry := w.load()
-	if entry.err != nil {
+	if entry.err != nil && !w.lenient {
 		return nil, entry.err
 	}
 	return entry.good, nil
@@ -61,6 +57,12 @@ func (w Workspace) Config() (*Config, error) {
 // LastGoodConfig is [Workspace.Config] for hooks, which must go on while the
 // file is broken. It falls back on the last version that parsed, or the defaults.
 func (w Workspace) LastGoodConfig() *Config { return w.load().good }
+
+// Lenient returns the workspace with [Workspace.Config] acting as [Workspace.LastGoodConfig].
+func (w Workspace) Lenient() Workspace {
+	w.lenient = true
+	return w
+}
 
 // loaded is the outcome of reading a dos.toml when it looked like info.
 type loaded struct {

@@ -12,6 +12,7 @@ import (
 
 	"dosd/internal/textfile"
 	"dosd/kernel"
+	"dosd/kernel/hook"
 	"dosd/kernel/verify"
 )
 
@@ -22,7 +23,7 @@ type configFile struct {
 	Lanes      kernel.LaneTable `toml:"lanes"`
 	Paths      Paths            `toml:"paths"`
 	Stamp      stampTable       `toml:"stamp"`
-	ToolStream ToolStream       `toml:"tool_stream"`
+	ToolStream hook.LoopLimits  `toml:"tool_stream"`
 	// Reasons is decoded entry by entry, since one of them, morphology, is an array.
 	Reasons map[string]any `toml:"reasons"`
 }
@@ -90,12 +91,11 @@ func (w Workspace) parseConfig(text []byte) (*Config, error) {
 			NextPackets: ".dos/verdicts", FanoutRuns: ".dos/runs",
 		},
 		Stamp:      stampTable{Style: "grep"},
-		ToolStream: ToolStream{RepeatN: 3, StallN: 5},
+		ToolStream: DefaultLoopLimits,
 	}
 	unknown, err := decode(text, &file)
 	if err != nil {
-		var at *toml.DecodeError
-		if errors.As(err, &at) {
+		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
 			err = fmt.Errorf("line %d: %s", line, strings.TrimPrefix(at.Error(), "toml: "))
 		}

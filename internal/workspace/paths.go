@@ -95,6 +95,35 @@ func (w Workspace) probe(name string) (string, lease.FileKind, error) {
 	return name, lease.File, nil
 }
 
+// Place is a path within a checkout.
+type Place struct {
+	Workspace
+	// Path is relative to Root. Info is nil if nothing is there.
+	Path string
+	Info fs.FileInfo
+}
+
+// Locate finds the checkout that an absolute path, which need not exist, lies in.
+// With keepLink, a symlink at the path's end is not followed. A path outside
+// any checkout, or in git's own files, is not found.
+func Locate(absolute string, keepLink bool) (Place, bool) {
+	resolved, info := Resolve("/", strings.TrimLeft(absolute, "/"))
+	if keepLink {
+		dir, _ := Resolve("/", strings.TrimLeft(filepath.Dir(absolute), "/"))
+		resolved = filepath.Join(dir, filepath.Base(absolute))
+		info, _ = os.Lstat(resolved)
+	}
+	dir := resolved
+	if info == nil || !info.IsDir() {
+		dir = filepath.Dir(resolved)
+	}
+	w, found := checkoutAround(dir)
+	if !found || Within(filepath.Join(w.Root, ".git"), resolved) {
+		return Place{}, false
+	}
+	return Place{Workspace: w, Path: Relative(w.Root, resolved), Info: info}, true
+}
+
 // maxLinks is how many symlinks are followed before giving up on a loop.
 const maxLinks = 40
 

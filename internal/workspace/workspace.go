@@ -23,6 +23,8 @@ type Workspace struct {
 	// Repo identifies the repository, and is the same for all its worktrees:
 	// the common git directory, or Root outside a repository.
 	Repo string
+
+	lenient bool
 }
 
 // Find returns the workspace around dir. It reads the files git would, because
@@ -37,13 +39,12 @@ func Find(dir string) (Workspace, error) {
 	} else if err != nil {
 		return Workspace{}, fmt.Errorf("workspace: %w", err)
 	}
-	for root := range upwards(resolved) {
-		if gitDir := gitDirOf(root); gitDir != "" {
-			return Workspace{Dir: resolved, Root: root, GitDir: gitDir, Repo: commonDir(gitDir)}, nil
-		}
-		if root == resolved && !isDir(root) {
-			return Workspace{}, fmt.Errorf("workspace %s is not a directory", dir)
-		}
+	w, found := checkoutAround(resolved)
+	if w.Root != resolved && !isDir(resolved) {
+		return Workspace{}, fmt.Errorf("workspace %s is not a directory", dir)
+	}
+	if found {
+		return w, nil
 	}
 	for root := range upwards(resolved) {
 		if isGitDir(root) && isDir(root+"/objects") {
@@ -54,6 +55,15 @@ func Find(dir string) (Workspace, error) {
 		}
 	}
 	return Workspace{Dir: resolved, Root: resolved, Repo: resolved}, nil
+}
+
+func checkoutAround(dir string) (Workspace, bool) {
+	for root := range upwards(dir) {
+		if gitDir := gitDirOf(root); gitDir != "" {
+			return Workspace{Dir: dir, Root: root, GitDir: gitDir, Repo: commonDir(gitDir)}, true
+		}
+	}
+	return Workspace{}, false
 }
 
 // FindRepo is [Find] for verbs that need git: a plain directory is an error.

@@ -12,14 +12,14 @@ func Reply(verb, dialect, warning string) string {
 		}
 	case "", "claude-code", "claude-cowork", "codex", "gemini", "trae":
 		if warning != "" {
-			return `{"systemMessage":` + quote(warning) + `}`
+			return `{"systemMessage":` + Quote(warning) + `}`
 		}
 	}
 	return ""
 }
 
-// quote returns text as a JSON string.
-func quote(text string) string {
+// Quote returns text as a JSON string.
+func Quote(text string) string {
 	const hex = "0123456789abcdef"
 	quoted := []byte{'"'}
 	for _, r := range text {

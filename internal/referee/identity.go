@@ -1,0 +1,179 @@
+package referee
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"dosd/client"
+	"dosd/internal/proc"
+	"dosd/internal/request"
+	"dosd/internal/workspace"
+	"dosd/lease"
+	"dosd/ledger"
+)
+
+var errNoOwner = errors.New("no agent's run is known for this caller: name an owner")
+
+// agentKey is a conversation, or a subagent in one. Session ids are unique across hosts.
+type agentKey struct{ session, subagent string }
+
+// callingRun works out which live run a call comes from, or returns nil. The
+// surest clue wins. An inherited variable comes last, because it may name the
+// supervisor of the agent that is really calling.
+func (r *Referee) callingRun(ctx context.Context, caller client.Caller) *runner {
+	found := r.mcpCalls[caller.CallID]
+	if found == nil && caller.CallID == "" && caller.Session == "" {
+		found = r.runs[caller.HookRun] // where the host gives a link, the model could have forged this
+	}
+	if found == nil && len(r.agents) > 0 {
+		found = r.agentCalling(ctx, caller)
+	}
+	if found == nil || !found.Live() {
+		found = r.runs[caller.RunID]
+	}
+	if found == nil || !found.Live() {
+		return nil
+	}
+	return found
+}
+
+func (r *Referee) agentCalling(ctx context.Context, caller client.Caller) *runner {
+	if caller.MCP {
+		if run := r.agents[agentKey{session: mcpSession(ctx, caller)}]; run != nil && run.Live() {
+			return run
+		}
+	} else if session := r.agents[agentKey{session: caller.Session}]; session != nil {
+		// A subagent's shell has only its parent's session id, so ask who is running a command.
+		return cmp.Or(soleCaller(session.family()), session)
+	}
+	if caller.Session != "" || !r.anyCallInFlight(caller.MCP) {
+		return nil
+	}
+	for ancestor := range proc.Ancestry(proc.Calling(ctx)) {
+		if w := r.watches[keyOf(ancestor.Process)]; w != nil && len(w.runs) > 0 {
+			var hosted []*runner
+			for run := range w.runs {
+				if run.Hooked() && (!caller.MCP || len(run.mcpCalls) > 0) {
+					hosted = append(hosted, run)
+				}
+			}
+			if caller.MCP && len(hosted) == 1 {
+				return hosted[0]
+			}
+			return soleCaller(hosted)
+		}
+	}
+	return nil
+}
+
+// anyCallInFlight spares a walk up the process tree when no agent could be the caller.
+func (r *Referee) anyCallInFlight(mcp bool) bool {
+	if mcp {
+		return len(r.mcpCalls) > 0
+	}
+	for _, w := range r.watches {
+		for run := range w.runs {
+			if run.calling(func(call ledger.Call) bool { return call.Shell }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// soleCaller returns the one run that is running dos in its shell, else the one running any command.
+func soleCaller(runs []*runner) *runner {
+	for _, clue := range []func(ledger.Call) bool{
+		func(call ledger.Call) bool { return call.RunsDos },
+		func(call ledger.Call) bool { return call.Shell },
+	} {
+		if found := slices.DeleteFunc(slices.Clone(runs), func(run *runner) bool { return !run.calling(clue) }); len(found) == 1 {
+			return found[0]
+		}
+	}
+	return nil
+}
+
+// mcpSession names the agent behind an MCP call: by the host's id, else by its server's process.
+func mcpSession(ctx context.Context, caller client.Caller) string {
+	if caller.Session != "" {
+		return caller.Session
+	}
+	server, _ := proc.Find(proc.Calling(ctx))
+	return fmt.Sprintf("mcp:%d:%s", server.PID, server.Birth)
+}
+
+// identify returns the holder that a caller speaks for, and its run if it has one.
+func (r *Referee) identify(ctx context.Context, caller client.Caller, id client.Identity) (lease.Holder, *runner, error) {
+	holder := lease.Holder{Owner: id.Owner, RunID: id.RunID}
+	if err := request.CheckName("owner", id.Owner); err != nil {
+		return holder, nil, err
+	}
+	run := r.runs[id.RunID]
+	if id.RunID == "" {
+		if run = r.callingRun(ctx, caller); run != nil {
+			holder.RunID = run.ID
+		}
+	} else if _, err := ledger.ParseID(id.RunID); err != nil {
+		return holder, nil, err
+	}
+	if holder.Owner = cmp.Or(holder.Owner, holder.RunID); holder.Owner == "" {
+		return holder, nil, errNoOwner
+	}
+	return holder, run, nil
+}
+
+// holderFor is [Referee.identify] for someone about to take a lease. An agent
+// without hooks gets its run here, as does an id that was only minted.
+func (r *Referee) holderFor(ctx context.Context, ws workspace.Workspace, caller client.Caller, id client.Identity, process lease.Process, command bool) (lease.Holder, error) {
+	holder, run, err := r.identify(ctx, caller, id)
+	anonymous := errors.Is(err, errNoOwner)
+	if err != nil && !anonymous {
+		return holder, err
+	}
+	_, malformed := ledger.ParseID(caller.RunID)
+	switch {
+	case run != nil:
+		if err := run.checkLive(); err != nil {
+			return holder, err
+		}
+	case id.RunID != "":
+		run = r.begin(ledger.Run{ID: id.RunID}, ws)
+	case malformed == nil && r.runs[caller.RunID] == nil:
+		run = r.begin(ledger.Run{ID: caller.RunID}, ws)
+	case anonymous && caller.MCP:
+		run = r.begin(mcpRun(ctx, caller), ws)
+	case anonymous && !command:
+		return holder, err
+	}
+	if run != nil {
+		holder.RunID, holder.Owner = run.ID, cmp.Or(holder.Owner, run.ID)
+	}
+	if holder.Process, holder.Command = process, command; command {
+		holder.Owner = fmt.Sprintf("%s#%d", cmp.Or(holder.Owner, "command"), process.PID)
+	}
+	return holder, nil
+}
+
+// mcpRun is the run of an agent that reaches us by MCP alone. It lives as long as its host.
+func mcpRun(ctx context.Context, caller client.Caller) ledger.Run {
+	host, _ := proc.Host(proc.Calling(ctx))
+	return ledger.Run{Agent: ledger.Agent{Session: mcpSession(ctx, caller)}, Process: host.Process}
+}
+
+// exempt says whether a held lease never blocks another holder: a run is not
+// blocked by its ancestors or descendants, nor by its own automatic leases.
+func (r *Referee) exempt(held *lease.Lease, to lease.Holder, wanted *lease.Claim) bool {
+	if held.RunID == "" || to.RunID == "" || !r.related(held.RunID, to.RunID) {
+		return false
+	}
+	return held.Automatic() || wanted.Automatic() || held.RunID != to.RunID && !held.Command && !to.Command
+}
+
+// related reports whether two runs are one, or one descends from the other.
+func (r *Referee) related(a, b string) bool {
+	return a == b || r.runs[a].descendsFrom(b) || r.runs[b].descendsFrom(a)
+}

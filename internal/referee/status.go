@@ -1,0 +1,145 @@
+package referee
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"dosd/client"
+	"dosd/internal/hosts"
+	"dosd/internal/phrase"
+	"dosd/internal/proc"
+	"dosd/internal/workspace"
+	"dosd/kernel"
+	"dosd/ledger"
+	"dosd/liveness"
+	"dosd/resume"
+)
+
+// Status answers [client.Status].
+func (r *Referee) Status(ctx context.Context, p client.StatusParams) (status kernel.Status, err error) {
+	ws, err := workspace.Find(p.Workspace)
+	if err != nil {
+		return status, err
+	}
+	started, err := ledger.ParseID(p.RunID)
+	if err != nil {
+		return status, err
+	}
+	r.catchUp(ctx, ws.Repo)
+	err = r.withConfirmed(ctx, p.RunID, p.StartSHA, func(run *runner, s snapshot, confirmed ledger.Confirmed) error {
+		facts := kernel.StatusFacts{Thresholds: r.settings.Thresholds, Resume: resumeFacts(p.RunID, run, s, confirmed), Stopped: p.Stopped, Live: p.Live}
+		if run == nil {
+			facts.Liveness.Evidence = liveness.Evidence{RunStartedMS: started.UnixMilli(), NowMS: time.Now().UnixMilli()}
+		} else {
+			facts.Liveness, facts.Leases = r.livenessFacts(run), r.views(run.held())
+		}
+		override(&facts.Liveness, p)
+		status = kernel.Fold(facts)
+		return nil
+	})
+	return status, err
+}
+
+// override applies the evidence that a supervisor supplies.
+func override(facts *liveness.Facts, p client.StatusParams) {
+	if p.NowMS != nil {
+		const century = 100 * 365 * 24 * 60 * 60 * 1000
+		ahead := time.Duration(min(max(*p.NowMS, 0)-facts.Evidence.NowMS, century)) * time.Millisecond
+		facts.Silence, facts.Drought, facts.Evidence.NowMS = max(0, facts.Silence+ahead), facts.Drought+ahead, *p.NowMS
+	}
+	if p.HeartbeatAgeMS != nil {
+		facts.Silence = time.Duration(*p.HeartbeatAgeMS) * time.Millisecond
+	}
+	if p.PID != 0 && !p.NoProc {
+		_, err := proc.Find(p.PID)
+		facts.Evidence.ProcessAlive = new(err == nil)
+	}
+}
+
+func resumeFacts(id string, run *runner, s snapshot, confirmed ledger.Confirmed) resume.Facts {
+	facts := resume.Facts{RunID: id}
+	if run != nil {
+		facts.Run, facts.Confirmed, facts.Wrote = &run.Run, confirmed, s.wrote
+		if host, known := hosts.Lookup(run.Agent.Host); known {
+			facts.ReopenCommand = host.ReopenCommand(run.Agent.Session)
+		}
+	}
+	return facts
+}
+
+// recent is how long a finished run stays in the overview.
+const recent = 24 * time.Hour
+
+// Runs answers [client.Runs].
+func (r *Referee) Runs(ctx context.Context, p client.RunsParams) (overview client.Overview, err error) {
+	ws, err := workspace.Find(p.Workspace)
+	if err != nil {
+		return overview, err
+	}
+	r.catchUp(ctx, ws.Repo)
+	overview = client.Overview{Schema: kernel.StatusSchema, Runs: []client.RunSummary{}}
+	claimed := map[string]snapshot{}
+	err = r.do(func() error {
+		repo := r.repo(ws.Repo)
+		for run := range repo.runs {
+			if p.All || run.Live() || run.unfinished() || time.Since(run.Stop.At) < recent && !run.isSubagent() {
+				if overview.Runs = append(overview.Runs, r.summary(run)); len(run.Claims) > 0 {
+					claimed[run.ID] = run.snapshot()
+				}
+			}
+		}
+		overview.Leases, overview.Notices.Notices = r.views(r.grantsOf(repo.Held.All())), r.losses.gapNotice(recent)
+		return nil
+	})
+	if err != nil {
+		return overview, err
+	}
+	slices.SortFunc(overview.Runs, func(a, b client.RunSummary) int { return cmp.Compare(a.RunID, b.RunID) })
+	checks, ctx := errgroup.WithContext(ctx)
+	checks.SetLimit(4)
+	troubled := 0
+	for i := range overview.Runs {
+		summary := &overview.Runs[i]
+		if summary.Verdict.ExitCode() != 0 && summary.AdoptedBy == "" {
+			troubled++
+		}
+		if s, ok := claimed[summary.RunID]; ok {
+			checks.Go(func() error {
+				confirmed, err := r.confirm(ctx, s)
+				summary.Progress = confirmed.Progress()
+				return err
+			})
+		}
+	}
+	overview.Interpretation = fmt.Sprintf("%s, %d of them stalled or spinning; %s held.",
+		phrase.Count(len(overview.Runs), "run"), troubled, phrase.Count(len(overview.Leases), "lease"))
+	return overview, checks.Wait()
+}
+
+func (r *Referee) summary(run *runner) client.RunSummary {
+	verdict := r.verdict(run)
+	return client.RunSummary{
+		RunID: run.ID, Verdict: verdict.Verdict, Reason: verdict.Reason, State: run.phase(), Goal: run.Goal,
+		Progress: ledger.Progress{DeclaredCount: len(run.Steps), VerifiedSteps: []string{}}, Leases: len(run.grants),
+		Checkout: run.Checkout, Host: run.Agent.Host, Session: run.Agent.Session, PID: run.Process.PID,
+		Parent: run.Parent, AdoptedBy: run.AdoptedBy, StartedAt: run.StartedAt, HeardAt: run.activity.HeardAt,
+	}
+}
+
+// unfinished reports, without asking git, whether a run plainly has work left that nobody took over.
+func (run *runner) unfinished() bool {
+	if run.AdoptedBy != "" {
+		return false
+	}
+	if run.Stop.Phase != liveness.Closed && (len(run.Steps) == 0 && run.Goal != "" || len(run.Salvage) > 0) {
+		return true
+	}
+	return slices.ContainsFunc(run.Steps, func(step ledger.Step) bool {
+		return !slices.ContainsFunc(run.Claims, func(claim ledger.Claim) bool { return claim.Step == step.ID })
+	})
+}
