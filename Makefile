@@ -1,0 +1,22 @@
+PREFIX ?= $(HOME)/.local
+PROGRAMS := dos dosd dos-mcp dos-hook
+# Static, so that dos-hook starts fast. Go takes the version from git.
+BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=auto -ldflags='-s -w'
+
+.PHONY: build install demo test test-hosts bench lint clean
+
+build:
+	$(BUILD) -o bin/ ./cmd/...
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(addprefix bin/,$(PROGRAMS)) '$(DESTDIR)$(PREFIX)/bin'
+
+demo: build
+	bin/dos quickstart
+
+test:
+	go test -race ./...
+
+clean:
+	rm -rf bin .tools

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"dosd/client"
+	"dosd/internal/phrase"
+	"dosd/internal/proc"
+	"dosd/internal/rpc"
+	"dosd/internal/service"
+)
+
+func (a *app) daemonCommands() *cobra.Command {
+	return group("daemon", "Look at, stop or back up the daemon",
+		verb[client.None, client.DaemonInfo]{
+			name: "status", short: "Describe the daemon, and exit 1 if none runs", text: printDaemon,
+			call: func(ctx context.Context, p client.None) (client.DaemonInfo, error) {
+				info, err := client.DaemonStatus.Call(ctx, &a.session.Running, p)
+				if errors.Is(err, client.ErrNotRunning) {
+					err = refusal{err}
+				}
+				return info, err
+			},
+		}.command(a),
+		verb[client.None, stopped]{
+			name: "stop", short: "Stop the daemon; leases and runs stay as they are", call: a.stopDaemon,
+			text: func(out printer, s stopped) {
+				if s.Stopped {
+					out.line("stopped dosd (pid %d)", s.PID)
+				} else {
+					out.line("dosd is not running")
+				}
+			},
+		}.command(a),
+		verb[client.BackupParams, client.BackupResult]{
+			name: "backup", short: "Write a consistent copy of the store",
+			call: func(ctx context.Context, p client.BackupParams) (result client.BackupResult, err error) {
+				if p.Path != "" {
+					if p.Path, err = filepath.Abs(p.Path); err != nil {
+						return result, err
+					}
+				}
+				return client.Backup.Call(ctx, &a.session.Daemon, p)
+			},
+			text: func(out printer, r client.BackupResult) { out.line("%s", r.Path) },
+		}.command(a),
+	)
+}
+
+func printDaemon(out printer, info client.DaemonInfo) {
+	out.table(
+		row("dosd", fmt.Sprintf("%s, pid %d, started %s", info.Version, info.PID, ago(info.StartedAt))),
+		row("socket", info.Socket),
+		row("store", fmt.Sprintf("%s, %s, %d KiB", phrase.Count(info.Leases, "lease"), phrase.Count(info.Runs, "run"), info.StoreBytes>>10)),
+	)
+	out.notices(info.Notices.Notices)
+}
+
+type stopped struct {
+	Stopped bool `json:"stopped"`
+	PID     int  `json:"pid,omitempty"`
+}
+
+// stopDaemon returns once the daemon's process is gone.
+func (a *app) stopDaemon(ctx context.Context, p client.None) (stopped, error) {
+	info, err := client.DaemonStop.Call(ctx, &a.session.Running, p)
+	if errors.Is(err, client.ErrNotRunning) || errors.Is(err, rpc.ErrLost) {
+		return stopped{}, nil
+	} else if err != nil {
+		return stopped{}, err
+	}
+	if process, err := proc.Find(info.PID); err == nil && process.Name == "dosd" && !proc.AwaitExit(ctx, process.Process) {
+		return stopped{}, fmt.Errorf("dosd (pid %d) has not stopped: %w", info.PID, context.Cause(ctx))
+	}
+	return stopped{Stopped: true, PID: info.PID}, nil
+}
+
+func (a *app) serviceCommands() *cobra.Command {
+	stop := func(ctx context.Context) error {
+		_, err := a.stopDaemon(ctx, client.None{})
+		return err
+	}
+	printUnits := func(done string) func(printer, service.Units) {
+		return func(out printer, units service.Units) {
+			if out.table(labelled(done, units.Files)...); len(units.Files) == 0 {
+				out.line("nothing is installed")
+			}
+		}
+	}
+	return group("service", "Run the daemon under systemd",
+		verb[client.None, service.Units]{
+			name: "install", short: "Install and start the user units, taking over from a running daemon", text: printUnits("installed"),
+			call: func(ctx context.Context, _ client.None) (service.Units, error) { return service.Install(ctx, stop) },
+		}.command(a),
+		verb[client.None, service.Units]{
+			name: "uninstall", short: "Stop and remove the user units; the daemon starts on demand again", text: printUnits("removed"),
+			call: func(ctx context.Context, _ client.None) (service.Units, error) { return service.Uninstall(ctx) },
+		}.command(a),
+	)
+}

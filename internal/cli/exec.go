@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dosd/client"
+	"dosd/internal/supervise"
+	"dosd/kernel"
+)
+
+// exitNotFound is the shell's code for a command that cannot be run.
+const exitNotFound = 127
+
+// wrapper returns a command that takes P's flags, then `--` and a command to run.
+func wrapper[P any](a *app, name, short string, run func(context.Context, P, []string) error) *cobra.Command {
+	var p P
+	cmd := &cobra.Command{Use: name + " [flags] -- CMD...", Short: short, Args: cobra.ArbitraryArgs}
+	fields := bind(cmd, &p)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dash := cmd.ArgsLenAtDash()
+		if dash < 0 || dash == len(args) {
+			return fmt.Errorf("no command follows `--`; usage: %s", cmd.UseLine())
+		}
+		if err := a.fill(cmd, &p, fields, args[:dash]); err != nil {
+			return err
+		}
+		if _, err := exec.LookPath(args[dash]); err != nil {
+			a.out.notices([]string{err.Error()})
+			a.exit = exitNotFound
+			return nil
+		}
+		return run(cmd.Context(), p, args[dash:])
+	}
+	return cmd
+}
+
+// start runs a command as part of this process, as far as the daemon is concerned.
+func (a *app) start(ctx context.Context, argv []string, env ...string) (*supervise.Child, error) {
+	child, err := supervise.Start(argv, env)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Attach.Call(ctx, &a.session.Daemon, client.AttachParams{Group: child.Group()}); err != nil {
+		warn("dosd is not watching the command: " + err.Error())
+	}
+	return child, nil
+}
+
+func (a *app) leaseRunCommand() *cobra.Command {
+	return wrapper(a, "run", "Hold a lease for as long as a command runs", func(ctx context.Context, p client.AcquireParams, argv []string) error {
+		if p.PID != 0 {
+			return errors.New("--pid makes no sense here: the lease is bound to the command")
+		}
+		p.Command = true
+		daemon := &a.session.Daemon
+		grant, err := client.Acquire.Call(ctx, daemon, p)
+		if err != nil {
+			return err
+		}
+		if a.out.notices(grant.Notices.Notices); grant.Outcome != kernel.Acquire {
+			if a.json {
+				_ = a.printJSON(grant) // Main's Flush reports a failure
+			}
+			return refusal{fmt.Errorf("refused: %s [%s]", grant.Reason, grant.ReasonClass)}
+		}
+		child, err := a.start(ctx, argv, "DOS_LEASE_ID="+grant.LeaseID, "DOS_LEASE_TOKEN="+strconv.FormatUint(uint64(grant.Token), 10))
+		if err != nil {
+			return err
+		}
+		watching, stopWatching := context.WithCancel(ctx)
+		lost := make(chan error, 1)
+		go func() { lost <- stopIfLost(watching, daemon, grant.LeaseID, child) }()
+		a.exit = child.Wait()
+		stopWatching()
+		if err := <-lost; err != nil {
+			return refusal{err}
+		}
+		if !child.GroupLives() { // otherwise the daemon frees it when the last of the group exits
+			release := client.HeldParams{Origin: p.Origin, Identity: client.Identity{Owner: grant.Owner}, LeaseID: grant.LeaseID}
+			_, _ = client.Release.Call(ctx, daemon, release) // failing that, our exit frees it
+		}
+		return nil
+	})
+}
+
+// stopIfLost stops the command when its lease ends, and returns why. While no
+// daemon can be reached nobody else can be granted it either, so that is no loss.
+func stopIfLost(ctx context.Context, daemon *client.Client, id string, child *supervise.Child) error {
+	for {
+		end, err := client.AwaitEnd.Call(ctx, daemon, client.AwaitParams{LeaseID: id})
+		if err == nil {
+			child.Stop()
+			return fmt.Errorf("lease %s was lost (%s), so the command was stopped [%s]", id, end.Reason, kernel.LeaseLost)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (a *app) runExecCommand() *cobra.Command {
+	return wrapper(a, "exec", "Run a command as a new run, which ends when it does", func(ctx context.Context, p client.DeclareParams, argv []string) error {
+		if p.PID != 0 {
+			return errors.New("--pid makes no sense here: the run is bound to the command")
+		}
+		p.Command = true
+		daemon := &a.session.Daemon
+		run, err := client.Declare.Call(ctx, daemon, p)
+		if err != nil {
+			return err
+		}
+		warn("run " + run.RunID)
+		stop := client.StopParams{RunParams: client.RunParams{Origin: p.Origin, RunID: run.RunID}}
+		child, err := a.start(ctx, argv, "CID_RUN_ID="+run.RunID, "DISPATCH_RUN_ID="+run.RunID)
+		if err != nil {
+			return err
+		}
+		if a.exit = child.Wait(); a.exit != 0 {
+			stop.Failed, stop.Reason = true, "its command "+child.Fate()
+		}
+		if _, err := client.End.Call(ctx, daemon, stop); err != nil {
+			warn("the run's end was not recorded: " + err.Error())
+		}
+		return nil
+	})
+}

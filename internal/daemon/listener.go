@@ -1,0 +1,144 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"dosd/internal/proc"
+	"dosd/internal/rpc"
+	"dosd/internal/statedir"
+)
+
+// listener accepts this user's connections.
+type listener struct {
+	dir    statedir.Dir
+	server *rpc.Server
+	log    *slog.Logger
+	// serving is the context of every connection; work counts them and the accept loops.
+	serving context.Context
+	hangUp  context.CancelCauseFunc
+	work    sync.WaitGroup
+
+	mu     sync.Mutex
+	socket *net.UnixListener
+	// bound is the socket file that we made, and nil if systemd made it.
+	bound fs.FileInfo
+}
+
+func newListener(dir statedir.Dir, server *rpc.Server, log *slog.Logger) *listener {
+	l := &listener{dir: dir, server: server, log: log}
+	l.serving, l.hangUp = context.WithCancelCause(context.Background())
+	return l
+}
+
+// bind makes the socket, in place of one that a dead daemon left.
+func (l *listener) bind() error {
+	if old, err := os.Lstat(l.dir.Socket()); err == nil {
+		if old.Mode().Type() != fs.ModeSocket {
+			return fmt.Errorf("%s is in the way, and is not a socket", l.dir.Socket())
+		}
+		if err := os.Remove(l.dir.Socket()); err != nil {
+			return err
+		}
+	}
+	return l.dir.WithAddress(func(address string) error {
+		socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: address})
+		if err != nil {
+			return err
+		}
+		socket.SetUnlinkOnClose(false)
+		if err := os.Chmod(l.dir.Socket(), 0o600); err != nil {
+			return err
+		}
+		bound, err := os.Lstat(l.dir.Socket())
+		l.use(socket, bound)
+		return err
+	})
+}
+
+func (l *listener) use(socket *net.UnixListener, bound fs.FileInfo) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.socket != nil {
+		l.socket.Close()
+	}
+	l.socket, l.bound = socket, bound
+	l.work.Go(func() { l.accept(socket) })
+}
+
+// ownsFile reports whether the socket file is the one that we made.
+func (l *listener) ownsFile() (ours, exists bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, err := os.Lstat(l.dir.Socket())
+	return err == nil && l.bound != nil && os.SameFile(now, l.bound), err == nil
+}
+
+func (l *listener) accept(socket *net.UnixListener) {
+	const breather = 50 * time.Millisecond
+	for {
+		conn, err := socket.AcceptUnix()
+		switch {
+		case errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded):
+			return
+		case err != nil: // such as being out of descriptors
+			l.log.Warn("cannot accept a connection", "error", err)
+			time.Sleep(breather)
+		default:
+			l.work.Go(func() { l.serve(conn) })
+		}
+	}
+}
+
+func (l *listener) serve(conn *net.UnixConn) {
+	var peer proc.Peer
+	raw, err := conn.SyscallConn()
+	if err == nil {
+		err = errors.Join(raw.Control(func(fd uintptr) { peer, err = proc.PeerOf(int(fd)) }), err)
+	}
+	if err != nil || peer.UID != os.Geteuid() {
+		l.log.Warn("refused a connection", "uid", peer.UID, "pid", peer.PID, "error", err)
+		conn.Close()
+		return
+	}
+	l.server.ServeConn(proc.WithPeer(l.serving, peer), conn)
+}
+
+const (
+	// backlogDrain is how long clients that were already connecting get to be told goodbye.
+	backlogDrain  = 10 * time.Millisecond
+	drainPatience = 5 * time.Second
+)
+
+// close stops accepting, and returns once the calls in flight are answered.
+// Under systemd the backlog is left for the next daemon.
+func (l *listener) close() {
+	drain := time.Duration(0)
+	if ours, _ := l.ownsFile(); ours {
+		os.Remove(l.dir.Socket())
+		drain = backlogDrain
+	}
+	l.mu.Lock()
+	socket := l.socket
+	l.mu.Unlock()
+	_ = socket.SetDeadline(time.Now().Add(drain)) // fails only once closed
+	l.hangUp(rpc.ErrStopping)
+	drained := make(chan struct{})
+	go func() {
+		l.work.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(drainPatience):
+		l.log.Warn("stopping with calls unanswered")
+	}
+	socket.Close()
+}

@@ -1,0 +1,83 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"dosd/client"
+	"dosd/internal/rpc"
+	"dosd/internal/verbs"
+)
+
+// handlers is the table of the socket's methods.
+func (d *daemon) handlers() map[string]rpc.Handler {
+	table := map[string]rpc.Handler{}
+	history := verbs.History{Service: d.Evidence}
+
+	route(table, client.Acquire, d.Acquire)
+	route(table, client.Arbitrate, d.Arbitrate)
+	route(table, client.Release, d.Release)
+	route(table, client.Renew, d.Renew)
+	route(table, client.Break, d.Break)
+	route(table, client.Leases, d.Leases)
+	route(table, client.AwaitEnd, d.AwaitEnd)
+	route(table, client.Announce, d.Announce)
+
+	route(table, client.Declare, d.Declare)
+	route(table, client.Step, d.Step)
+	route(table, client.Beat, d.Beat)
+	route(table, client.Suspend, d.Suspend)
+	route(table, client.End, d.End)
+	route(table, client.Status, d.Status)
+	route(table, client.Runs, d.Runs)
+	route(table, client.Resume, d.Resume)
+	route(table, client.Attach, d.Attach)
+
+	route(table, client.Hook, d.Hook)
+	route(table, client.GuardCommit, d.GuardCommit)
+	route(table, client.Verify, history.Verify)
+	route(table, client.Audit, history.Audit)
+
+	route(table, client.Events, d.Events)
+	route(table, client.DaemonStatus, d.status)
+	route(table, client.DaemonStop, d.stopOnRequest)
+	route(table, client.Backup, d.backup)
+	return table
+}
+
+func route[P, R any](table map[string]rpc.Handler, method client.Method[P, R], answer verbs.Verb[P, R]) {
+	table[method.Name] = func(ctx context.Context, raw json.RawMessage) (any, error) {
+		var params P
+		if err := rpc.DecodeParams(raw, &params); err != nil {
+			return nil, err
+		}
+		return answer(ctx, params)
+	}
+}
+
+func (d *daemon) status(context.Context, client.None) (client.DaemonInfo, error) {
+	info := d.info
+	info.StoreBytes = d.Store.Size()
+	d.Describe(&info)
+	return info, nil
+}
+
+func (d *daemon) stopOnRequest(context.Context, client.None) (client.DaemonInfo, error) {
+	d.stop(errors.New("a client asked"))
+	return d.info, nil
+}
+
+func (d *daemon) backup(_ context.Context, p client.BackupParams) (result client.BackupResult, err error) {
+	if result.Path = p.Path; p.Path == "" {
+		result.Path = filepath.Join(d.info.StateDir, "backup-"+time.Now().UTC().Format("20060102T150405.000Z")+".db")
+	} else if !filepath.IsAbs(p.Path) {
+		return result, fmt.Errorf("%q is not an absolute path", p.Path)
+	}
+	d.SaveActivity()
+	result.Bytes, err = d.Store.Backup(result.Path)
+	return result, err
+}

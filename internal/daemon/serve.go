@@ -1,0 +1,175 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/activation"
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"github.com/oklog/run"
+
+	"dosd/client"
+	"dosd/internal/evidence"
+	"dosd/internal/git"
+	"dosd/internal/referee"
+	"dosd/internal/rpc"
+	"dosd/internal/salvage"
+	"dosd/internal/statedir"
+	"dosd/internal/store"
+	"dosd/internal/version"
+)
+
+// daemon is a running dosd.
+type daemon struct {
+	*referee.Referee
+	listener  *listener
+	info      client.DaemonInfo
+	retention time.Duration
+	// program is our executable as it was at the start.
+	program fs.FileInfo
+	// stop begins a graceful shutdown, for a reason.
+	stop context.CancelCauseFunc
+}
+
+// serve runs the daemon until it is told to stop, or its store fails.
+func serve(s settings, starter *starter) error {
+	// From here to the end, a second signal must not cut the shutdown short.
+	signalled, unsubscribe := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer unsubscribe()
+	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: s.logLevel}))
+	activated, err := activatedSocket()
+	if err != nil {
+		return err
+	}
+	managed := activated != nil || !starter.present() && os.Getenv("NOTIFY_SOCKET") != ""
+	held, err := lock(s.dir, policyFor(s.dir, managed, activated))
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	db, stored, err := store.Open(s.dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+
+	life, endLife := context.WithCancel(context.Background())
+	defer endLife()
+	pool := &git.Pool{}
+	edges := referee.Edges{Store: db, Git: pool, Evidence: evidence.New(pool), Vault: salvage.Vault{Dir: s.dir}, Log: log}
+	d := &daemon{retention: s.Retention, info: client.DaemonInfo{
+		PID: os.Getpid(), Version: version.String(), Socket: s.dir.Socket(), StateDir: string(s.dir),
+		StartedAt: time.Now(), Managed: managed, StoreFormat: store.Format,
+	}}
+	if d.Referee, err = referee.New(life, s.Settings, edges, stored); err != nil {
+		return err
+	}
+	var stopped context.Context
+	stopped, d.stop = context.WithCancelCause(signalled)
+	d.program, _ = statProgram()
+	d.listener = newListener(s.dir, &rpc.Server{Handlers: d.handlers(), Screen: d.screen, Log: log}, log)
+	if activated != nil {
+		d.info.Socket = activated.Addr().String()
+		d.listener.use(activated, nil)
+	} else if err := d.listener.bind(); err != nil {
+		return err
+	}
+	log.Info("serving", "version", d.info.Version, "pid", d.info.PID, "socket", d.info.Socket, "leases", len(stored.Leases), "runs", len(stored.Runs))
+	starter.tell(statedir.Ready)
+	d.notify(systemd.SdNotifyReady)
+	return d.run(stopped, endLife)
+}
+
+// run runs the actors. They are interrupted in this order, so the writer outlives every caller.
+func (d *daemon) run(stopped context.Context, endLife func()) error {
+	var actors run.Group
+	add := func(actor func(context.Context) error) {
+		ctx, cancel := context.WithCancel(context.Background())
+		done := make(chan struct{})
+		actors.Add(func() error { defer close(done); return actor(ctx) }, func(error) { cancel(); <-done })
+	}
+	add(func(ctx context.Context) error {
+		select {
+		case <-stopped.Done():
+			d.Log.Info("stopping", "cause", context.Cause(stopped))
+		case <-ctx.Done():
+		}
+		d.notify(systemd.SdNotifyStopping)
+		return nil
+	})
+	add(d.watchFiles)
+	add(d.sweep)
+	add(d.feedWatchdog)
+	add(func(ctx context.Context) error {
+		<-ctx.Done()
+		d.listener.close()
+		endLife()
+		d.SaveActivity()
+		return nil
+	})
+	var writeErr error
+	add(func(ctx context.Context) error {
+		writeErr = d.Store.Write(ctx, d.Clock)
+		return writeErr
+	})
+	if err := actors.Run(); err != nil {
+		return err
+	}
+	return writeErr
+}
+
+func activatedSocket() (*net.UnixListener, error) {
+	sockets, err := activation.Listeners()
+	if err != nil || len(sockets) == 0 {
+		return nil, err
+	}
+	if socket, ok := sockets[0].(*net.UnixListener); ok && len(sockets) == 1 {
+		return socket, nil
+	}
+	return nil, fmt.Errorf("systemd passed %d sockets; dosd takes one, a unix stream socket", len(sockets))
+}
+
+func policyFor(dir statedir.Dir, managed bool, activated *net.UnixListener) rival {
+	if activated != nil {
+		ours, _ := os.Stat(activated.Addr().String())
+		if usual, err := os.Stat(dir.Socket()); err == nil && ours != nil && os.SameFile(ours, usual) {
+			return outwait
+		}
+	}
+	if managed {
+		return replace
+	}
+	return replaceIfOlder
+}
+
+// screen turns away a newer client, so that it brings its own daemon. Under
+// systemd that is not the client's to do: we leave if our program was upgraded.
+func (d *daemon) screen(method, clientVersion string) *rpc.Error {
+	switch {
+	case clientVersion == "" || method == client.DaemonStop.Name || !newer(clientVersion, d.info.Version):
+		return nil
+	case !d.info.Managed:
+		return &rpc.Error{Code: rpc.CodeOutdated, Message: "dosd " + d.info.Version + " is older than its client"}
+	}
+	if now, err := statProgram(); err == nil && d.program != nil && !os.SameFile(now, d.program) {
+		d.stop(errors.New("it was upgraded"))
+		return rpc.ErrStopping
+	}
+	return nil
+}
+
+func statProgram() (fs.FileInfo, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return os.Stat(path)
+}
