@@ -18,5 +18,11 @@ demo: build
 test:
 	go test -race ./...
 
+# SUITES picks some of them, as in `make bench SUITES=hooks`.
+bench: build
+	$(BUILD) -o bin/ ./bench ./bench/null
+	cd bench/etcd && $(BUILD) -o ../../bin/ .
+	bin/bench bin $(SUITES)
+
 clean:
 	rm -rf bin .tools
