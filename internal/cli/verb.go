@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,10 @@ const patience = 90 * time.Second
 func (v verb[P, R]) command(a *app) *cobra.Command {
 	var p P
 	cmd := &cobra.Command{Use: v.name, Short: v.short, Aliases: v.aliases, Args: cobra.ArbitraryArgs}
+	if v.name != "" && !mentioned(append(v.aliases, v.name)) {
+		cmd.Run = func(*cobra.Command, []string) {} // so that help still lists it
+		return cmd
+	}
 	fields := bind(cmd, &p, v.inert...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := a.fill(cmd, &p, fields, args); err != nil {
@@ -64,6 +69,13 @@ func (v verb[P, R]) command(a *app) *cobra.Command {
 		return v.show(a, result)
 	}
 	return cmd
+}
+
+// mentioned reports whether the command line holds one of the names. A command
+// that it does not name cannot run, and making every command's flags would take
+// longer than asking the daemon.
+func mentioned(names []string) bool {
+	return slices.ContainsFunc(os.Args[1:], func(arg string) bool { return slices.Contains(names, arg) })
 }
 
 func (v verb[P, R]) show(a *app, result R) error {
