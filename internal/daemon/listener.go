@@ -92,7 +92,11 @@ func (l *listener) accept(socket *net.UnixListener) {
 			l.log.Warn("cannot accept a connection", "error", err)
 			time.Sleep(breather)
 		default:
-			l.work.Go(func() { l.serve(conn) })
+			l.work.Add(1)
+			l.server.Workers.Go(func() {
+				defer l.work.Done()
+				l.serve(conn)
+			})
 		}
 	}
 }

@@ -33,8 +33,9 @@ type Handler func(ctx context.Context, params json.RawMessage) (any, error)
 type Server struct {
 	Handlers map[string]Handler
 	// Screen may refuse a call, given its client's version, before it runs.
-	Screen func(method, client string) *Error
-	Log    *slog.Logger
+	Screen  func(method, client string) *Error
+	Log     *slog.Logger
+	Workers Workers
 }
 
 // ServeConn serves one connection until its client leaves, or until ctx is
@@ -113,7 +114,7 @@ func (c *session) start(ctx context.Context, handler Handler, request Message[js
 	ctx, cancel := context.WithCancelCause(ctx)
 	running := &call{id: request.ID, cancel: cancel}
 	c.inFlight[running] = struct{}{}
-	go func() {
+	c.server.Workers.Go(func() {
 		defer c.finish(running)
 		result, err := c.run(ctx, handler, request)
 		if request.ID == nil {
@@ -126,7 +127,7 @@ func (c *session) start(ctx context.Context, handler Handler, request Message[js
 			}
 		}
 		c.send(reply)
-	}()
+	})
 	return nil
 }
 

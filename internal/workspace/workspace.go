@@ -33,6 +33,9 @@ func Find(dir string) (Workspace, error) {
 	if !filepath.IsAbs(dir) {
 		return Workspace{}, fmt.Errorf("workspace %q is not an absolute path", dir)
 	}
+	if w, ok := recallRoot(dir); ok {
+		return w, nil
+	}
 	resolved, err := filepath.EvalSymlinks(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Workspace{}, fmt.Errorf("workspace %s does not exist", dir)
@@ -44,6 +47,7 @@ func Find(dir string) (Workspace, error) {
 		return Workspace{}, fmt.Errorf("workspace %s is not a directory", dir)
 	}
 	if found {
+		rememberRoot(dir, w)
 		return w, nil
 	}
 	for root := range upwards(resolved) {
