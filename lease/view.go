@@ -15,9 +15,11 @@ type View struct {
 	Checkout  string   `json:"checkout,omitempty"`
 	Owner     string   `json:"owner"`
 	// Holder repeats Owner, under the name that DOS users read.
-	Holder     string    `json:"holder"`
-	RunID      string    `json:"run_id,omitempty"`
-	PID        int       `json:"pid,omitempty"`
+	Holder string `json:"holder"`
+	RunID  string `json:"run_id,omitempty"`
+	PID    int    `json:"pid,omitempty"`
+	// Group is the process group of a command, which keeps the lease even if PID is gone.
+	Group      int       `json:"process_group,omitempty"`
 	AcquiredAt time.Time `json:"acquired_at"`
 	// ExpiresAt is when the lease ends unless it is renewed; zero if it has no TTL.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
@@ -28,7 +30,8 @@ func (l *Lease) View(expires time.Time) View {
 	return View{
 		LeaseID: l.Token.ID(), Token: l.Token, Lane: l.Lane, LaneKind: l.Kind, Tree: l.Region.Tree(),
 		Resources: l.Resources, Shared: l.Shared, Automatic: l.Automatic(), Checkout: l.Checkout,
-		Owner: l.Owner, Holder: l.Owner, RunID: l.RunID, PID: l.Process.PID, AcquiredAt: l.AcquiredAt, ExpiresAt: expires,
+		Owner: l.Owner, Holder: l.Owner, RunID: l.RunID, PID: l.Process.PID, Group: l.Process.Group,
+		AcquiredAt: l.AcquiredAt, ExpiresAt: expires,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"strconv"
 	"time"
@@ -15,8 +16,11 @@ import (
 	"dosd/kernel"
 )
 
-// exitNotFound is the shell's code for a command that cannot be run.
-const exitNotFound = 127
+// The shell's codes for a command that cannot be run.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
 
 // wrapper returns a command that takes P's flags, then `--` and a command to run.
 func wrapper[P any](a *app, name, short string, run func(context.Context, P, []string) error) *cobra.Command {
@@ -33,7 +37,9 @@ func wrapper[P any](a *app, name, short string, run func(context.Context, P, []s
 		}
 		if _, err := exec.LookPath(args[dash]); err != nil {
 			a.out.notices([]string{err.Error()})
-			a.exit = exitNotFound
+			if a.exit = exitNotFound; errors.Is(err, fs.ErrPermission) {
+				a.exit = exitNotExecutable
+			}
 			return nil
 		}
 		return run(cmd.Context(), p, args[dash:])
@@ -86,6 +92,7 @@ func (a *app) leaseRunCommand() *cobra.Command {
 			release := client.HeldParams{Origin: p.Origin, Identity: client.Identity{Owner: grant.Owner}, LeaseID: grant.LeaseID}
 			_, _ = client.Release.Call(ctx, daemon, release) // failing that, our exit frees it
 		}
+		child.DieIfInterrupted()
 		return nil
 	})
 }
@@ -130,6 +137,7 @@ func (a *app) runExecCommand() *cobra.Command {
 		if _, err := client.End.Call(ctx, daemon, stop); err != nil {
 			warn("the run's end was not recorded: " + err.Error())
 		}
+		child.DieIfInterrupted()
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -210,7 +211,7 @@ func printLeases(out printer, leases []lease.View) {
 		if l.Automatic {
 			mode, ends = "automatic", "at commit"
 		} else if l.ExpiresAt.IsZero() {
-			ends = "with pid " + strconv.Itoa(l.PID)
+			ends = "with pid " + strconv.Itoa(cmp.Or(l.Group, l.PID))
 		}
 		rows = append(rows, row(l.LeaseID, l.Owner, mode, ago(l.AcquiredAt), ends, covered(l.Lane, l.Tree, l.Resources)))
 	}

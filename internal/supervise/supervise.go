@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,39 +21,62 @@ import (
 // stopGrace is how long a command has between SIGTERM and SIGKILL.
 const stopGrace = 5 * time.Second
 
-// Child is a running command.
-type Child struct {
-	pid     int
-	self    lease.Process
-	signals chan os.Signal
-	status  syscall.WaitStatus
+// relayed are the signals that are meant for the command.
+var relayed = []os.Signal{
+	syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2,
+	syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGCONT,
 }
 
-// Start runs argv with env added to our own environment.
+// Child is a running command.
+type Child struct {
+	pid      int
+	self     lease.Process
+	terminal terminal
+	// status is its last change, and hadTerminal whether it was in the foreground then.
+	status      syscall.WaitStatus
+	hadTerminal bool
+	// interrupted is true once a SIGINT has come through us.
+	interrupted atomic.Bool
+}
+
+// Start runs argv with env added to our own environment. In a pipeline, the
+// command gets the terminal only when it tries to use it.
 func Start(argv, env []string) (*Child, error) {
-	c := &Child{signals: make(chan os.Signal, 8)}
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
+	signals := make(chan os.Signal, len(relayed))
+	for _, sig := range relayed {
 		if !signal.Ignored(sig) { // under nohup, the command ignores it too
-			signal.Notify(c.signals, sig)
+			signal.Notify(signals, sig)
 		}
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdin, os.Stdout, os.Stderr, append(os.Environ(), env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: hasTerminal(syscall.Getpgrp())}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Foreground: aloneInForeground()}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	signal.Ignore(syscall.SIGTTOU) // or taking the terminal back would stop us
-	c.pid = cmd.Process.Pid
+	c := &Child{pid: cmd.Process.Pid, terminal: controllingTerminal()}
 	if self, err := proc.Find(os.Getpid()); err == nil {
 		c.self = self.Process
 	}
 	go func() {
-		for sig := range c.signals {
-			c.signal(sig.(syscall.Signal))
+		for sig := range signals {
+			c.relay(sig.(syscall.Signal))
 		}
 	}()
 	return c, nil
+}
+
+func (c *Child) relay(sig syscall.Signal) {
+	if sig == syscall.SIGINT {
+		c.interrupted.Store(true)
+	}
+	if sig == syscall.SIGCONT && aloneInForeground() {
+		c.terminal.pass(syscall.Getpgrp(), c.pid)
+	}
+	if c.signal(sig); sig == syscall.SIGTSTP {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	}
 }
 
 // Group returns the command's process group.
@@ -72,7 +96,8 @@ func (c *Child) Wait() int {
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		}
-		hadTerminal := passTerminal(c.pid, syscall.Getpgrp())
+		c.hadTerminal = c.terminal.pass(c.pid, syscall.Getpgrp())
+		wantsTerminal := c.status.StopSignal() == syscall.SIGTTIN || c.status.StopSignal() == syscall.SIGTTOU
 		switch {
 		case err != nil:
 			return 1
@@ -80,22 +105,28 @@ func (c *Child) Wait() int {
 			return 128 + int(c.status.Signal())
 		case c.status.Exited():
 			return c.status.ExitStatus()
-		case hadTerminal || c.status.StopSignal() == syscall.SIGTTIN:
-			c.stopWithIt()
+		case wantsTerminal && c.terminal.pass(syscall.Getpgrp(), c.pid):
+			c.signal(syscall.SIGCONT)
+		case wantsTerminal || c.hadTerminal: // stop the whole job, so that the shell gets its prompt back
+			_ = syscall.Kill(0, syscall.SIGSTOP)
 		}
 	}
 }
 
-// stopWithIt suspends us after Ctrl-Z, so that the shell gets its prompt back, and later continues the command.
-func (c *Child) stopWithIt() {
-	continued := make(chan os.Signal, 1)
-	signal.Notify(continued, syscall.SIGCONT)
-	defer signal.Stop(continued)
-	if syscall.Kill(0, syscall.SIGSTOP) == nil {
-		<-continued
+// DieIfInterrupted does not return if Ctrl-C killed the command. A shell
+// script gives up only if it sees the SIGINT too, and its own child dies of it.
+func (c *Child) DieIfInterrupted() {
+	if c.status.Signal() != syscall.SIGINT || !c.terminal.serves(syscall.Getpgrp()) {
+		return
 	}
-	passTerminal(syscall.Getpgrp(), c.pid)
-	c.signal(syscall.SIGCONT)
+	target := os.Getpid()
+	if c.hadTerminal && !c.interrupted.Load() {
+		target = 0 // the rest of our group has not seen it
+	}
+	signal.Reset(syscall.SIGINT)
+	if syscall.Kill(target, syscall.SIGINT) == nil {
+		time.Sleep(time.Second) // another thread takes the signal
+	}
 }
 
 // Fate says how the command ended, once [Child.Wait] has returned.
@@ -114,14 +145,4 @@ func (c *Child) Stop() {
 		time.Sleep(10 * time.Millisecond)
 	}
 	c.signal(syscall.SIGKILL)
-}
-
-func hasTerminal(group int) bool {
-	foreground, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP)
-	return err == nil && foreground == group
-}
-
-// passTerminal gives the terminal to one group if the other has it.
-func passTerminal(from, to int) bool {
-	return hasTerminal(from) && unix.IoctlSetPointerInt(syscall.Stdin, unix.TIOCSPGRP, to) == nil
 }
