@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,38 +33,56 @@ const (
 	outwait
 )
 
+// turnstileName is the file that daemons lock while they contend for the state
+// directory. A newer one holds it through a handover, so that the old clients
+// cannot slip another old daemon in.
+const turnstileName = "turnstile"
+
 // lock takes the state directory's lock, which alone entitles a process to the
 // store and the socket. It is on the directory, so no deleted file can split it.
 func lock(dir statedir.Dir, policy rival) (*os.File, error) {
 	if err := dir.Create(); err != nil {
 		return nil, err
 	}
-	file, err := os.Open(string(dir))
+	ctx, cancel := context.WithTimeoutCause(context.Background(), lockPatience,
+		fmt.Errorf("another process holds %s but does not answer on its socket", dir))
+	defer cancel()
+	turnstile, err := awaitLock(ctx, dir.File(turnstileName), os.O_CREATE, func() error { return nil })
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
+	defer turnstile.Close()
 	other := &client.Client{StateDir: string(dir), NoStart: true}
 	defer other.Close()
-	for ctx.Err() == nil {
-		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			return file, os.NewSyscallError("flock", err)
+	return awaitLock(ctx, string(dir), 0, func() error {
+		if policy == outwait {
+			return nil
 		}
-		if policy != outwait {
-			// No answer means that it is starting or stopping, which the next round settles.
-			if info, err := client.DaemonStatus.Call(ctx, other, client.None{}); err == nil {
-				if info.Managed || policy == replaceIfOlder && !newer(version.String(), info.Version) {
-					file.Close()
-					return nil, fmt.Errorf("%w on %s (pid %d)", errAlreadyRunning, dir, info.PID)
-				}
-				_, _ = client.DaemonStop.Call(ctx, other, client.None{})
+		// No answer means that it is starting or stopping, which the next round settles.
+		if info, err := client.DaemonStatus.Call(ctx, other, client.None{}); err == nil {
+			if info.Managed || policy == replaceIfOlder && !newer(version.String(), info.Version) {
+				return fmt.Errorf("%w on %s (pid %d)", errAlreadyRunning, dir, info.PID)
 			}
+			_, _ = client.DaemonStop.Call(ctx, other, client.None{})
 		}
-		time.Sleep(lockRetry)
+		return nil
+	})
+}
+
+// awaitLock opens and locks a path. While another has it, contend runs, and may give up with an error.
+func awaitLock(ctx context.Context, path string, flags int, contend func() error) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|flags, 0o600)
+	for err == nil {
+		if err = os.NewSyscallError("flock", syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)); err == nil {
+			return file, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = cmp.Or(contend(), context.Cause(ctx))
+			time.Sleep(lockRetry)
+		}
 	}
 	file.Close()
-	return nil, fmt.Errorf("another process holds %s but does not answer on its socket", dir)
+	return nil, err
 }
 
 func newer(a, b string) bool { return a != b && semver.Compare(a, b) > 0 }

@@ -63,6 +63,7 @@ func newStarter(fd int) *starter {
 		return &starter{}
 	}
 	syscall.CloseOnExec(fd)
+	closeInherited()
 	const maxLog = 8 << 20
 	if log, err := os.Stderr.Stat(); err == nil && log.Mode().IsRegular() && log.Size() > maxLog {
 		_ = os.Stderr.Truncate(0) // at worst the log stays long
