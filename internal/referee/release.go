@@ -162,7 +162,8 @@ func (r *Referee) Break(ctx context.Context, p client.BreakParams) (result clien
 	if err := request.CheckName("reason", p.Reason); err != nil {
 		return result, err
 	}
-	region, regionErr := ws.Region([]string{p.Target})
+	region, regionErr := regionToBreak(ws, p.Target)
+	lane := ws.LastGoodConfig().Lanes.Resolve(p.Target)
 	cause := because("it was broken", p.Reason)
 	var targets []*grant
 	err = r.onceFreed(ctx, func(first bool) (*repo, error) {
@@ -173,7 +174,7 @@ func (r *Referee) Break(ctx context.Context, p client.BreakParams) (result clien
 			}
 			return nil, nil
 		}
-		if targets = r.named(repo, p.Target); len(targets) == 0 {
+		if targets = r.named(repo, p.Target, lane); len(targets) == 0 {
 			if regionErr != nil {
 				return nil, regionErr
 			}
@@ -186,8 +187,17 @@ func (r *Referee) Break(ctx context.Context, p client.BreakParams) (result clien
 	return result, err
 }
 
-// named returns the leases that have an id, a resource or a lane by that name.
-func (r *Referee) named(repo *repo, name string) []*grant {
+// regionToBreak reads a target as a path. A bare word that is no file covers
+// nothing: a stale id or resource name must not break a lease on the whole tree.
+func regionToBreak(ws workspace.Workspace, target string) (lease.Region, error) {
+	if _, info := workspace.Resolve(ws.Root, target); info == nil && !strings.ContainsAny(target, "/.*?[{") {
+		return lease.Region{}, nil
+	}
+	return ws.Region([]string{target})
+}
+
+// named returns the leases that have an id or a resource by that name, or else hold the lane.
+func (r *Referee) named(repo *repo, name, lane string) []*grant {
 	if token, ok := lease.ParseID(name); ok {
 		if g := r.grants[token]; g != nil {
 			return []*grant{g}
@@ -196,7 +206,7 @@ func (r *Referee) named(repo *repo, name string) []*grant {
 	if found := slices.Collect(repo.Held.OnResource(name)); len(found) > 0 {
 		return r.grantsOf(found)
 	}
-	return r.grantsOf(slices.Collect(repo.Held.OnLane(name)))
+	return r.grantsOf(slices.Collect(repo.Held.OnLane(lane)))
 }
 
 // covering returns, once each, the leases that count and overlap a region.
