@@ -25,6 +25,7 @@ func (r *Referee) Declare(ctx context.Context, p client.DeclareParams) (result c
 	if err != nil {
 		return result, err
 	}
+	p.Goal = strings.TrimSpace(p.Goal)
 	steps, err := readDeclaration(ws, p)
 	if err != nil {
 		return result, err
@@ -55,11 +56,12 @@ func (r *Referee) Declare(ctx context.Context, p client.DeclareParams) (result c
 				start.Agent, start.Process = agent.Agent, agent.Process
 			}
 			run = r.begin(start, ws)
-		} else if err := r.takeUp(run); err != nil {
-			return err
 		} else if run.Repo != ws.Repo {
 			return fmt.Errorf("run %s works in %s, another repository", run.ID, run.Checkout)
+		} else if err := r.takeUp(run); err != nil {
+			return err
 		} else if process.PID != 0 {
+			run.Command = p.Command
 			r.bind(run, process)
 		}
 		r.setBase(run, start.StartSHA)

@@ -175,7 +175,7 @@ func (r *Referee) expireIn(g *grant, delay time.Duration) {
 			r.retire(retirement{
 				grants: []*grant{g},
 				cause:  "its TTL of " + g.TTL.String() + " ran out",
-				spared: func(g *grant) bool { return r.remaining(g) > 0 },
+				spared: func(g *grant) bool { return r.remaining(g) > 0 && r.processLives(g) },
 			})
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dosd/client"
+	"dosd/internal/proc"
 	"dosd/kernel"
 	"dosd/lease"
 )
@@ -51,7 +52,7 @@ func (r *Referee) serveLine(repo *repo) {
 			r.answerWith(w, w.decide().Deadlocked(cycle))
 		} else if w.blocked() {
 			r.reclaimFor(w.ask, &w.wanted.Claim)
-		} else if decision := w.decide(); decision.Outcome == kernel.Acquire {
+		} else if decision := w.decide(); decision.Conflict == nil { // a grant, or a refusal that no waiting cures
 			r.answerWith(w, decision)
 		}
 	}
@@ -87,6 +88,15 @@ func (r *Referee) answer(w *waiter, result client.Grant, err error) {
 func (r *Referee) await(ctx context.Context, w *waiter, limit time.Duration) (client.Grant, error) {
 	timeout := time.NewTimer(limit)
 	defer timeout.Stop()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if process := w.holder.Process; process.PID != 0 && !w.holder.Command { // a command's death ends its connection
+		go func() {
+			if proc.AwaitExit(ctx, process) {
+				giveUp(fmt.Errorf("the process that waited (pid %d) is gone", process.PID))
+			}
+		}()
+	}
 	select {
 	case <-w.answered:
 	case <-timeout.C:

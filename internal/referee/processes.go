@@ -73,6 +73,11 @@ func (r *Referee) dropIfUnused(w *watch) {
 	}
 }
 
+// processLives is true of a lease that is bound to no process, or to one not yet buried.
+func (r *Referee) processLives(g *grant) bool {
+	return g.Process.PID == 0 || r.watches[keyOf(g.Process)] != nil
+}
+
 // bury ends what was bound to a process that has gone.
 func (r *Referee) bury(w *watch) {
 	w.stop()

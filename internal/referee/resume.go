@@ -27,6 +27,11 @@ func (r *Referee) Resume(ctx context.Context, p client.ResumeParams) (result cli
 	if err != nil {
 		return result, err
 	}
+	if p.Adopt {
+		if err := r.salvageBeforeAdoption(ctx, p.RunID); err != nil {
+			return result, err
+		}
+	}
 	err = r.withConfirmed(ctx, p.RunID, "", func(run *runner, s snapshot, confirmed ledger.Confirmed) (err error) {
 		facts := resumeFacts(p.RunID, run, s, confirmed)
 		facts.ToldDiverged = p.Diverged
@@ -36,7 +41,7 @@ func (r *Referee) Resume(ctx context.Context, p client.ResumeParams) (result cli
 		}
 		stopped := kernel.HasStopped(run.phase(), r.verdict(run).Verdict)
 		if !stopped {
-			result.Interpretation = "The run is still live, so it cannot be adopted."
+			result.Reason, result.Interpretation = result.Reason+"; the run is still live", "It cannot be adopted until it stops."
 		}
 		if p.Adopt {
 			if result.Adoption, err = r.adopt(ctx, run, confirmed, heir, obstacleToAdoption(result.Plan, stopped, p.Force)); err != nil {
@@ -49,7 +54,7 @@ func (r *Referee) Resume(ctx context.Context, p client.ResumeParams) (result cli
 		if p.Restore {
 			result.Restorable = r.restorable(run, r.callingRun(ctx, p.Caller))
 		}
-		if result.Verdict == resume.Resumable && run.AdoptedBy == "" {
+		if result.Verdict == resume.Resumable && run.AdoptedBy == "" && !p.Adopt {
 			result.ProposedCommand = "dos resume --run-id " + run.ID + " --adopt"
 			if result.ProposedNow = !run.Proposed && !p.NoRecord; result.ProposedNow {
 				run.Proposed = true
@@ -60,6 +65,21 @@ func (r *Referee) Resume(ctx context.Context, p client.ResumeParams) (result cli
 		return nil
 	})
 	return result, err
+}
+
+// salvageBeforeAdoption saves the uncommitted work of a suspended or silent
+// run. Unlike a dead one it still has its leases, and keeps them for now.
+func (r *Referee) salvageBeforeAdoption(ctx context.Context, id string) error {
+	return r.onceFreed(ctx, func(first bool) (*repo, error) {
+		run := r.runs[id]
+		if !first || run == nil || !run.Live() || !kernel.HasStopped(run.phase(), r.verdict(run).Verdict) {
+			return nil, nil
+		}
+		for _, member := range run.family() {
+			r.retire(retirement{grants: member.held(), cause: "its process is gone", spared: r.processLives})
+		}
+		return r.repo(run.Repo), nil
+	})
 }
 
 // heir is who asks to adopt a run, and where a new run for them would start.

@@ -3,6 +3,7 @@ package referee
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ func (r *Referee) Status(ctx context.Context, p client.StatusParams) (status ker
 	if err != nil {
 		return status, err
 	}
+	if p.HeartbeatAgeMS != nil && *p.HeartbeatAgeMS < 0 {
+		return status, errors.New("a heartbeat's age cannot be negative")
+	}
 	r.catchUp(ctx, ws.Repo)
 	err = r.withConfirmed(ctx, p.RunID, p.StartSHA, func(run *runner, s snapshot, confirmed ledger.Confirmed) error {
 		facts := kernel.StatusFacts{Thresholds: r.settings.Thresholds, Resume: resumeFacts(p.RunID, run, s, confirmed), Stopped: p.Stopped, Live: p.Live}
@@ -47,13 +51,14 @@ func (r *Referee) Status(ctx context.Context, p client.StatusParams) (status ker
 
 // override applies the evidence that a supervisor supplies.
 func override(facts *liveness.Facts, p client.StatusParams) {
+	const century = 100 * 365 * 24 * 60 * 60 * 1000
+	span := func(millis int64) time.Duration { return time.Duration(min(millis, century)) * time.Millisecond }
 	if p.NowMS != nil {
-		const century = 100 * 365 * 24 * 60 * 60 * 1000
-		ahead := time.Duration(min(max(*p.NowMS, 0)-facts.Evidence.NowMS, century)) * time.Millisecond
+		ahead := span(max(*p.NowMS, 0) - facts.Evidence.NowMS)
 		facts.Silence, facts.Drought, facts.Evidence.NowMS = max(0, facts.Silence+ahead), facts.Drought+ahead, *p.NowMS
 	}
 	if p.HeartbeatAgeMS != nil {
-		facts.Silence = time.Duration(*p.HeartbeatAgeMS) * time.Millisecond
+		facts.Silence = span(*p.HeartbeatAgeMS)
 	}
 	if p.PID != 0 && !p.NoProc {
 		_, err := proc.Find(p.PID)
