@@ -84,7 +84,7 @@ func Arbitrate(lanes *Lanes, request Request, obstacles Obstacles, now time.Time
 		return grant(claim, "forced, whatever else is held")
 	case blocked:
 		return a.refuse(claim, conflict)
-	case claim.Lane != "" && claim.Region.Empty() && !claim.Alone && len(claim.Resources) == 0:
+	case claim.Lane != "" && claim.Region.Empty() && !claim.Alone:
 		return a.unknownLane(claim)
 	}
 	return grant(claim, "nothing held by others conflicts with it")

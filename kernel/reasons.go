@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,6 +75,9 @@ func BuiltInReasons() Vocabulary {
 // With returns the vocabulary with a workspace's own reason added.
 func (v Vocabulary) With(custom Reason) (Vocabulary, error) {
 	custom.Token, custom.Category = canonical(custom.Token), canonical(custom.Category)
+	if custom.Token == "" {
+		return nil, errors.New("it needs a name")
+	}
 	categories := []string{trueDrain, operatorGate, staleClaim, misroute, unclassified}
 	if !slices.Contains(categories, custom.Category) {
 		return nil, fmt.Errorf("its category must be one of %s", strings.Join(categories, ", "))
