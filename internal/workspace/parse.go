@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"dosd/kernel"
 	"dosd/kernel/hook"
 	"dosd/kernel/verify"
+	"dosd/lease"
 )
 
 const maxConfigBytes = 1 << 20
@@ -94,11 +96,10 @@ func (w Workspace) parseConfig(text []byte) (*Config, error) {
 		ToolStream: DefaultLoopLimits,
 	}
 	unknown, err := decode(text, &file)
-	if err != nil {
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := at.Position()
-			err = fmt.Errorf("line %d: %s", line, strings.TrimPrefix(at.Error(), "toml: "))
-		}
+	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := at.Position()
+		return nil, fmt.Errorf("line %d: %s", line, inPlainWords(err))
+	} else if err != nil {
 		return nil, err
 	}
 	config := &Config{Paths: file.Paths, Stamp: file.Stamp.stamp(), ToolStream: file.ToolStream}
@@ -115,8 +116,16 @@ func (w Workspace) parseConfig(text []byte) (*Config, error) {
 	}
 	fromRoot := w
 	fromRoot.Dir = w.Root
-	if config.Lanes, err = kernel.NewLanes(file.Lanes, fromRoot.Region); err != nil {
-		return nil, err
+	var faultAt int
+	config.Lanes, err = kernel.NewLanes(file.Lanes, func(globs []string) (lease.Region, error) {
+		region, err := fromRoot.Region(globs)
+		if err != nil {
+			faultAt = lineOf(text, globs[0]+`"`, globs[0]+"'", "trees")
+		}
+		return region, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("line %d: %w", faultAt, err)
 	}
 	return config, config.addReasons(text, file.Reasons)
 }
@@ -132,6 +141,20 @@ func decode(text []byte, into any) (unknown []toml.Key, err error) {
 		unknown = append(unknown, field.Key())
 	}
 	return unknown, nil
+}
+
+// inPlainWords gives a decoding error without the names of our Go types.
+func inPlainWords(err error) string {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	rest, mismatch := strings.CutPrefix(message, "cannot decode ")
+	found, target, _ := strings.Cut(rest, " into ")
+	if !mismatch {
+		return message
+	}
+	takes := map[string]string{
+		"string": "a string", "bool": "true or false", "int": "a whole number", "[]string": "a list of strings", "workspace.words": "a list of strings",
+	}[target[strings.LastIndexByte(target, ' ')+1:]]
+	return fmt.Sprintf("this takes %s, not a %s", cmp.Or(takes, "a table"), found)
 }
 
 func warnAbout(key toml.Key) string {
@@ -171,7 +194,7 @@ func (c *Config) addReason(token string, table any) error {
 	entry := reasonTable{Refusal: true}
 	unknown, err := decode(text, &entry)
 	if err != nil {
-		return err
+		return errors.New(inPlainWords(err))
 	}
 	for _, key := range unknown {
 		c.Warnings = append(c.Warnings, warnAbout(append(toml.Key{"reasons", token}, key...)))

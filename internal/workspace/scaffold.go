@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -34,9 +35,13 @@ func Scaffold(root string) (text []byte, lanes kernel.LaneTable, err error) {
 		if !entry.IsDir() || name[0] == '.' || slices.Contains(generatedDirs, name) || len(lanes.Concurrent) == maxInferredLanes {
 			continue
 		}
-		lane := name
-		if strings.EqualFold(name, "global") { // that name is taken by the whole repository
+		lane := strings.TrimSpace(name)
+		if strings.EqualFold(lane, "global") { // that name is taken by the whole repository
 			lane += "-dir"
+		}
+		// Case is folded in names and in regions, and TOML holds only UTF-8.
+		if lane == "" || !utf8.ValidString(lane) || slices.ContainsFunc(lanes.Concurrent, func(other string) bool { return strings.EqualFold(other, lane) }) {
+			continue
 		}
 		lanes.Concurrent, lanes.Exclusive[0] = append(lanes.Concurrent, lane), "global"
 		lanes.Trees[lane] = []string{lease.Escape(name) + "/**"}
