@@ -17,6 +17,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"dosd/internal/rpc"
 	"dosd/internal/statedir"
@@ -66,6 +67,7 @@ func (m Method[P, R]) Call(ctx context.Context, c *Client, params P) (result R, 
 		if dialErr != nil {
 			return result, dialErr
 		}
+		sent := time.Now()
 		err = conn.Call(ctx, rpc.Message[any]{Method: m.Name, Client: version, Params: params}, &result)
 		switch {
 		case err == nil:
@@ -76,6 +78,9 @@ func (m Method[P, R]) Call(ctx context.Context, c *Client, params P) (result R, 
 			c.drop(conn)
 		default:
 			return result, err
+		}
+		if waiting, ok := any(&params).(interface{ waited(time.Duration) }); ok {
+			waiting.waited(time.Since(sent))
 		}
 	}
 	return result, err

@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/json"
+	"time"
 
 	"dosd/kernel"
 	"dosd/lease"
@@ -70,6 +71,11 @@ type AcquireParams struct {
 	AlsoHeld []LiveLease `json:"also_held,omitempty" only:"cli" flag:"leases" help:"A JSON array of further leases to respect."`
 	// Command makes the calling process a holder of its own, with no TTL. See [Attach].
 	Command bool `json:"command,omitempty"`
+}
+
+// waited keeps a daemon's restart from starting the wait over.
+func (p *AcquireParams) waited(spent time.Duration) {
+	p.Wait = max(0, p.Wait-Duration(spent.Round(time.Millisecond)))
 }
 
 // Grant is the result of [Acquire]. Its lease fields are set only if the outcome is acquire.

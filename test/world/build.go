@@ -3,24 +3,24 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"testing"
 )
 
 // BinDir holds dos, dosd, dos-mcp and dos-hook, once [Main] has built them.
 var BinDir string
 
 // Main builds the programs and runs the tests. Call it from TestMain.
-func Main(m *testing.M) int {
+func Main(m interface{ Run() int }) int {
 	dir, err := os.MkdirTemp("", "dos-bin-")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		BinDir, err = dir, Build(dir, "")
+		BinDir, err = dir, errors.Join(os.Chmod(dir, 0o755), Build(dir, "")) // tests run them as other users too
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

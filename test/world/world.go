@@ -34,7 +34,11 @@ type World struct {
 // New makes a world, whose daemon is stopped when the test ends.
 func New(t testing.TB, env ...string) *World {
 	t.Helper()
-	w := &World{T: t, Repo: gittest.New(t), Home: t.TempDir()}
+	home, err := NewHome()
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &World{T: t, Repo: gittest.New(t), Home: home}
 	w.StateDir, w.Env = StateDir(w.Home), append(Env(w.Home), env...)
 	w.Repo.Commit("Start", map[string]string{"README.md": "shop\n", "src/api/pay.go": "package api\n", "src/web/page.js": "// page\n"})
 	t.Cleanup(func() {
@@ -45,6 +49,10 @@ func New(t testing.TB, env ...string) *World {
 	return w
 }
 
+// NewHome makes a HOME for [Close] to remove. Unlike a test's own directory,
+// it is short enough for the socket's path to be its address.
+func NewHome() (string, error) { return os.MkdirTemp("", "home") }
+
 // StateDir returns the state directory under a HOME.
 func StateDir(home string) string { return filepath.Join(home, ".local", "state", "dosd") }
 
@@ -52,11 +60,12 @@ func StateDir(home string) string { return filepath.Join(home, ".local", "state"
 func Env(home string) []string {
 	return append([]string{
 		"PATH=" + BinDir + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home,
+		"DOS_MCP_TOOL_DEADLINE_MS=0",
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(home, "race"),
 	}, gittest.Env...)
 }
 
-// Close stops the daemon under a HOME, and returns any data race or panic that it reported.
+// Close stops the daemon under a HOME, removes that, and returns any data race or panic that was reported.
 func Close(home string) error {
 	Signal(StateDir(home), syscall.SIGTERM)
 	var faults []error
@@ -68,7 +77,7 @@ func Close(home string) error {
 	if log, _ := os.ReadFile(filepath.Join(StateDir(home), "dosd.log")); bytes.Contains(log, []byte("panic")) {
 		faults = append(faults, errors.New(string(log)))
 	}
-	return errors.Join(faults...)
+	return errors.Join(append(faults, os.RemoveAll(home))...)
 }
 
 // Signal ends the daemon of a state directory, if one runs, and waits until it is gone.
@@ -144,9 +153,17 @@ func (w *World) Client() *client.Client {
 // Eventually waits for something that the daemon does unprompted and sends no word of.
 func (w *World) Eventually(what string, holds func() bool) {
 	w.T.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	if !Poll(holds) {
+		w.T.Fatalf("never happened: %s", what)
+	}
+}
+
+// Poll reports whether holds comes true before patience runs out.
+func Poll(holds func() bool) bool {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			w.T.Fatalf("never happened: %s", what)
+			return false
 		}
 	}
+	return true
 }
