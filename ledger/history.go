@@ -114,3 +114,17 @@ func (b branch) undone(changes []Change) bool {
 		return changed && (now != change.Before || change.Before == change.After)
 	})
 }
+
+// RevertsIn returns the ids, perhaps abbreviated, of the commits that a message says it reverts.
+func RevertsIn(body string) (ids []string) {
+	for {
+		var found bool
+		if _, body, found = strings.Cut(body, "This reverts commit"); !found {
+			return ids
+		}
+		body = strings.TrimLeft(body, " \t\r\n")
+		if length := len(body) - len(strings.TrimLeft(body, "0123456789abcdefABCDEF")); length >= minAbbreviation {
+			ids = append(ids, strings.Clone(strings.ToLower(body[:length])))
+		}
+	}
+}

@@ -48,7 +48,7 @@ func (s *Service) Audit(ctx context.Context, ws workspace.Workspace, ref string,
 	if progress == nil {
 		progress = func(int, int) {}
 	}
-	if _, err := at.differ.Changes(ctx); err != nil { // lets it start up while ref is resolved
+	if _, err := at.repo.Changes(ctx); err != nil { // lets it start up while ref is resolved
 		return nil, err
 	}
 	query, err := resolveCommits(ctx, at.repo, ref)
@@ -127,7 +127,7 @@ func (at site) audit(ctx context.Context, query git.LogQuery, opts audit.Options
 
 // describe fills in each commit's files, with the content of those few that its verdict turns on.
 func (at site) describe(ctx context.Context, commits []audit.Commit, pairs []git.DiffPair) error {
-	changes, err := at.differ.Changes(ctx, pairs...)
+	changes, err := at.repo.Changes(ctx, pairs...)
 	if err != nil {
 		return err
 	}

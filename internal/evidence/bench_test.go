@@ -62,7 +62,6 @@ func benchmarkHistory(b *testing.B, ws workspace.Workspace, commits int) {
 				service := New(pool)
 				step(service)
 				b.StopTimer()
-				service.Close()
 				pool.Close()
 				b.StartTimer()
 			}

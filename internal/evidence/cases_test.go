@@ -34,7 +34,7 @@ func must[T any](value T, err error) T {
 func newService(t testing.TB) *Service {
 	pool := &git.Pool{}
 	service := New(pool)
-	t.Cleanup(func() { service.Close(); pool.Close() })
+	t.Cleanup(pool.Close)
 	return service
 }
 

@@ -133,7 +133,7 @@ func (h *history) readFirstTime(resolve func() error) error {
 	others.Go(resolve)
 	others.Go(func() error { return h.branches.refresh(h.ctx, h.at.repo, h.at.ws.Repo) })
 	others.Go(func() error {
-		_, err := h.at.differ.Changes(h.ctx)
+		_, err := h.at.repo.Changes(h.ctx)
 		return err
 	})
 	readErr := h.index.read(h.ctx, h.at.repo, []string{"HEAD"})
@@ -183,7 +183,7 @@ func (h *history) Changed(id string) ([]string, error) {
 	if paths, ok := h.files.get(key); ok {
 		return paths, nil
 	}
-	changes, err := h.at.differ.Changes(h.ctx, key)
+	changes, err := h.at.repo.Changes(h.ctx, key)
 	if err != nil {
 		return nil, err
 	}

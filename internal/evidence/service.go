@@ -20,7 +20,7 @@ const (
 	indexBudget = 42 << 20
 	auditBudget = 4 << 20
 	filesBudget = 2 << 20
-	// maxCheckouts bounds the long-lived git processes of a Service.
+	// maxCheckouts bounds the workspaces whose files are kept parsed.
 	maxCheckouts = 32
 )
 
@@ -39,7 +39,7 @@ type Service struct {
 // New returns a Service that reads repositories through pool. It starts no process.
 func New(pool *git.Pool) *Service {
 	// The only error is for a size below one.
-	checkouts, _ := simplelru.NewLRU(maxCheckouts, func(_ string, c *checkout) { go c.differ.Close() })
+	checkouts, _ := simplelru.NewLRU[string, *checkout](maxCheckouts, nil)
 	return &Service{
 		pool:      pool,
 		checkouts: checkouts,
@@ -49,20 +49,8 @@ func New(pool *git.Pool) *Service {
 	}
 }
 
-// Close ends the Service's own git processes, which otherwise end after a
-// minute unused, or with the program. The pool's are left to its owner.
-func (s *Service) Close() {
-	s.mu.Lock()
-	open := s.checkouts.Values()
-	s.mu.Unlock()
-	for _, c := range open {
-		c.differ.Close()
-	}
-}
-
 // checkout is what is kept for one workspace, apart from its repository's index.
 type checkout struct {
-	differ   *git.Differ
 	shallow  watched[string]
 	registry watched[registry]
 	soaks    watched[soakIndex]
@@ -99,7 +87,7 @@ func (s *Service) siteOf(ws workspace.Workspace) site {
 	key := ws.Root + "\x00" + ws.GitDir
 	c, ok := s.checkouts.Get(key)
 	if !ok {
-		c = &checkout{differ: git.NewDiffer(git.Open(ws.GitDir, ws.WorkTree()))}
+		c = &checkout{}
 		s.checkouts.Add(key, c)
 	}
 	return site{checkout: c, ws: ws}

@@ -18,15 +18,23 @@ import (
 
 // Repo is one checkout, or a bare repository. It is safe for concurrent use.
 type Repo struct {
-	gitDir   string
-	workTree string
-	objects  catFile
+	gitDir         string
+	workTree       string
+	objects, diffs *coprocess
 }
 
 // Open returns the repository whose git directory is gitDir. workTree is empty
 // for a bare repository. No process starts until the first question.
 func Open(gitDir, workTree string) *Repo {
-	return &Repo{gitDir: gitDir, workTree: workTree, objects: catFile{turn: make(chan struct{}, 1)}}
+	r := &Repo{gitDir: gitDir, workTree: workTree}
+	r.objects, r.diffs = newCoprocess(r, "cat-file", "--batch-check=%(objectname) %(objecttype)"), newCoprocess(r, diffTree("-z")...)
+	return r
+}
+
+// Close ends the long-lived processes. A later question starts others.
+func (r *Repo) Close() {
+	r.objects.close()
+	r.diffs.close()
 }
 
 // emptyVariable is an environment variable that is always set and empty.
@@ -102,16 +110,27 @@ func output(ctx context.Context, cmd *exec.Cmd, verb string, input []byte) ([]by
 		cmd.Stdin = bytes.NewReader(input)
 	}
 	out, err := cmd.Output()
-	var exit *exec.ExitError
-	switch {
-	case err == nil:
+	if err == nil {
 		return out, nil
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("git %s did not finish: %w", verb, context.Cause(ctx))
-	case errors.As(err, &exit):
-		return nil, fmt.Errorf("git %s: %s: %w", verb, bytes.TrimSpace(exit.Stderr), err)
 	}
-	return nil, fmt.Errorf("git %s: %w", verb, err)
+	var stderr []byte
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		stderr = exit.Stderr
+	}
+	return nil, failure(ctx, verb, stderr, err)
+}
+
+// failure adds git's own message to an error.
+func failure(ctx context.Context, verb string, stderr []byte, err error) error {
+	switch stderr = bytes.TrimSpace(stderr); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("git %s did not finish: %w", verb, context.Cause(ctx))
+	case len(stderr) > 0:
+		return fmt.Errorf("git %s: %.500s: %w", verb, stderr, err)
+	}
+	return fmt.Errorf("git %s: %w", verb, err)
 }
 
 // SaidNo reports whether git exited 1, which its yes-or-no commands use for no.

@@ -32,6 +32,8 @@ type LogQuery struct {
 	// Limit is the most commits to read; zero reads all.
 	Limit      int
 	Abbreviate bool
+	// ChildrenFirst shows no commit before its children, whatever their dates; NoWalk reads Revs alone, in order.
+	ChildrenFirst, NoWalk bool
 }
 
 // Log streams commits, newest first, until visit returns false.
@@ -43,6 +45,12 @@ func (r *Repo) Log(ctx context.Context, query LogQuery, visit func(LogEntry) boo
 	args := []string{"rev-list", "--abbrev=7", "--format=" + short + "%n%P%n%ct%n%s%n%b%x00", "--ignore-missing", "--stdin"}
 	if query.Limit > 0 {
 		args = append(args, "--max-count="+strconv.Itoa(query.Limit))
+	}
+	if query.ChildrenFirst {
+		args = append(args, "--topo-order")
+	}
+	if query.NoWalk {
+		args = append(args, "--no-walk=unsorted")
 	}
 	return r.stream(ctx, args, query.Revs, func(out *bufio.Reader) error {
 		for {
@@ -106,8 +114,8 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, limit int, visit func(id
 	})
 }
 
-// historyCommand is [Repo.Command] for long output.
-func (r *Repo) historyCommand(ctx context.Context, args ...string) *exec.Cmd {
+// bufferedCommand is [Repo.Command] for long output.
+func (r *Repo) bufferedCommand(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := r.Command(ctx, args...)
 	cmd.Env = append(cmd.Env, "GIT_FLUSH=0") // or git makes one write for each commit
 	return cmd
@@ -116,7 +124,7 @@ func (r *Repo) historyCommand(ctx context.Context, args ...string) *exec.Cmd {
 // stream runs git with lines as its input. read returns io.EOF at the end of
 // the output, or nil once it has seen enough, which stops git.
 func (r *Repo) stream(ctx context.Context, args, lines []string, read func(*bufio.Reader) error) error {
-	cmd := r.historyCommand(ctx, args...)
+	cmd := r.bufferedCommand(ctx, args...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(lines, "\n")+"\n"), &stderr
 	out, err := cmd.StdoutPipe()
@@ -132,17 +140,5 @@ func (r *Repo) stream(ctx context.Context, args, lines []string, read func(*bufi
 			_ = cmd.Wait() // the status of a killed process says nothing
 		}
 	}
-	return streamError(ctx, args[0], &stderr, err)
-}
-
-func streamError(ctx context.Context, verb string, stderr *bytes.Buffer, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return fmt.Errorf("git %s did not finish: %w", verb, context.Cause(ctx))
-	case stderr.Len() > 0:
-		return fmt.Errorf("git %s: %s: %w", verb, bytes.TrimSpace(stderr.Bytes()), err)
-	}
-	return fmt.Errorf("git %s: %w", verb, err)
+	return failure(ctx, args[0], stderr.Bytes(), err)
 }

@@ -2,19 +2,14 @@
 package history
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"dosd/internal/git"
 	"dosd/ledger"
 )
-
-var revertLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`This reverts commit ([0-9a-f]{7,64})`) })
 
 // Since returns the branch from start, which may be empty, up to tip, and finds
 // the marked commits again if they were amended or rebased. What earlier holds
@@ -28,7 +23,7 @@ func Since(ctx context.Context, repo *git.Repo, start, tip string, marks []ledge
 		history = earlier
 	default:
 		var err error
-		if history.Commits, err = between(ctx, repo, start, tip, earlier.Commits); err != nil {
+		if history.Commits, err = list(ctx, repo, git.LogQuery{Revs: except(tip, start), ChildrenFirst: true}, earlier.Commits); err != nil {
 			return history, err
 		}
 		history.StartInBranch = slices.ContainsFunc(history.Commits, func(c *ledger.Commit) bool { return slices.Contains(c.Parents, start) })
@@ -51,11 +46,11 @@ func Read(ctx context.Context, repo *git.Repo, sha string) (*ledger.Commit, ledg
 }
 
 func readAll(ctx context.Context, repo *git.Repo, shas []string) ([]*ledger.Commit, []ledger.Mark, error) {
-	commits, err := list(ctx, repo, nil, append([]string{"--no-walk=unsorted"}, shas...)...)
+	commits, err := list(ctx, repo, git.LogQuery{Revs: shas, NoWalk: true}, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	patches, err := patchIDs(ctx, repo, commits)
+	patches, err := repo.PatchIDs(ctx, againstFirstParents(commits)...)
 	marks := make([]ledger.Mark, len(commits))
 	for i, commit := range commits {
 		marks[i] = ledger.Mark{SHA: commit.SHA, Patch: patches[commit.SHA], Paths: commit.PathsDigest()}
@@ -79,19 +74,16 @@ func Branches(ctx context.Context, repo *git.Repo, head string) (current string,
 // Predates reports whether a commit was there when a run began, either itself
 // or as the patch of one that has since been amended or rebased.
 func Predates(ctx context.Context, repo *git.Repo, run *ledger.Run, mark ledger.Mark) (bool, error) {
-	if run.StartSHA == "" && len(run.Earlier) == 0 {
-		return false, nil
+	isNew := false
+	err := repo.Log(ctx, git.LogQuery{Revs: except(mark.SHA, append(slices.Clip(run.Earlier), run.StartSHA)...), Limit: 1}, func(git.LogEntry) bool {
+		isNew = true
+		return true
+	})
+	if err != nil || !isNew || run.StartSHA == "" {
+		return err == nil && !isNew, err
 	}
-	args := append([]string{"rev-list", "--max-count=1", "--ignore-missing", mark.SHA, "--not"}, run.Earlier...)
-	if run.StartSHA != "" {
-		args = append(args, run.StartSHA)
-	}
-	out, err := repo.Output(ctx, append(args, "--")...)
-	if err != nil || len(out) == 0 || run.StartSHA == "" {
-		return err == nil && len(out) == 0, err
-	}
-	const maxDropped = "--max-count=500"
-	dropped, err := list(ctx, repo, nil, maxDropped, run.StartSHA, "^"+mark.SHA)
+	const maxDropped = 500
+	dropped, err := list(ctx, repo, git.LogQuery{Revs: except(run.StartSHA, mark.SHA), Limit: maxDropped}, nil)
 	if err != nil {
 		return false, err
 	}
@@ -99,79 +91,56 @@ func Predates(ctx context.Context, repo *git.Repo, run *ledger.Run, mark ledger.
 	return len(same) > 0, err
 }
 
-func between(ctx context.Context, repo *git.Repo, start, tip string, known []*ledger.Commit) ([]*ledger.Commit, error) {
-	if start == "" {
-		return list(ctx, repo, known, tip)
-	}
-	return list(ctx, repo, known, tip, "^"+start)
-}
-
-// list returns the commits that rev-list selects, children first, with their changes.
-func list(ctx context.Context, repo *git.Repo, known []*ledger.Commit, revisions ...string) ([]*ledger.Commit, error) {
-	args := slices.Concat([]string{"rev-list", "--topo-order", "--ignore-missing", "--format=%x00%H %P%x00%s%x00%b%x00"}, revisions, []string{"--"})
-	out, err := repo.Output(ctx, args...)
-	if err != nil {
-		return nil, err
-	}
+// list returns the commits that a query selects, with their changes.
+func list(ctx context.Context, repo *git.Repo, query git.LogQuery, known []*ledger.Commit) ([]*ledger.Commit, error) {
 	bySHA := make(map[string]*ledger.Commit, len(known))
 	for _, commit := range known {
 		bySHA[commit.SHA] = commit
 	}
 	var commits, unread []*ledger.Commit
-	const ids, subject, body, perCommit = 1, 2, 3, 4
-	for fields := bytes.Split(out, []byte{0}); len(fields) > perCommit; fields = fields[perCommit:] {
-		shas := strings.Fields(string(fields[ids]))
-		commit := bySHA[shas[0]]
-		if commit == nil {
-			commit = &ledger.Commit{SHA: shas[0], Parents: shas[1:], Subject: fmt.Sprintf("%.200s", fields[subject])}
-			for _, match := range revertLine().FindAllSubmatch(fields[body], -1) {
-				commit.Reverts = append(commit.Reverts, string(match[1]))
+	err := repo.Log(ctx, query, func(entry git.LogEntry) bool {
+		commit := bySHA[entry.ID]
+		if commit == nil { // the clones let go of the body that the entry's strings are part of
+			commit = &ledger.Commit{SHA: strings.Clone(entry.ID), Subject: fmt.Sprintf("%.200s", entry.Subject), Reverts: ledger.RevertsIn(entry.Body)}
+			for _, parent := range entry.Parents {
+				commit.Parents = append(commit.Parents, strings.Clone(parent))
 			}
 			unread = append(unread, commit)
 		}
 		commits = append(commits, commit)
+		return true
+	})
+	if err != nil || len(unread) == 0 {
+		return commits, err
 	}
-	return commits, readChanges(ctx, repo, unread)
-}
-
-// diffTree runs git diff-tree over each commit against its first parent.
-func diffTree(ctx context.Context, repo *git.Repo, commits []*ledger.Commit, format ...string) ([]byte, error) {
-	var pairs bytes.Buffer
-	for _, commit := range commits {
-		fmt.Fprintln(&pairs, strings.Join(append([]string{commit.SHA}, commit.Parents[:min(1, len(commit.Parents))]...), " "))
-	}
-	args := []string{"diff-tree", "--stdin", "-r", "--root", "--always", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
-	return repo.Pipe(ctx, pairs.Bytes(), append(args, format...)...)
-}
-
-func readChanges(ctx context.Context, repo *git.Repo, commits []*ledger.Commit) error {
-	if len(commits) == 0 {
-		return nil
-	}
-	out, err := diffTree(ctx, repo, commits, "--raw", "--no-abbrev", "-z")
-	if err != nil {
-		return err
-	}
-	blob := func(id string) string {
-		if strings.Trim(id, "0") == "" {
-			return ""
-		}
-		return id
-	}
-	at := -1
-	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[1:] {
-		const before, after, perEntry = 2, 3, 5
-		if entry := strings.Fields(fields[0]); len(entry) != perEntry {
-			at++ // a commit's id, ahead of its entries
-		} else if at >= 0 && at < len(commits) {
-			fields = fields[1:]
-			commits[at].Changes = append(commits[at].Changes, ledger.Change{Path: fields[0], Before: blob(entry[before]), After: blob(entry[after])})
+	changes, err := repo.Changes(ctx, againstFirstParents(unread)...)
+	for i, changed := range changes {
+		for _, change := range changed {
+			unread[i].Changes = append(unread[i].Changes, ledger.Change(change))
 		}
 	}
-	if at != len(commits)-1 {
-		return fmt.Errorf("git diff-tree answered for %d of %d commits", at+1, len(commits))
+	return commits, err
+}
+
+func againstFirstParents(commits []*ledger.Commit) []git.DiffPair {
+	pairs := make([]git.DiffPair, len(commits))
+	for i, commit := range commits {
+		if pairs[i].Commit = commit.SHA; len(commit.Parents) > 0 {
+			pairs[i].Parent = commit.Parents[0]
+		}
 	}
-	return nil
+	return pairs
+}
+
+// except returns the revisions that select what tip has and the others, which may be empty, lack.
+func except(tip string, others ...string) []string {
+	revisions := []string{tip}
+	for _, other := range others {
+		if other != "" {
+			revisions = append(revisions, "^"+other)
+		}
+	}
+	return revisions
 }
 
 // rewritten maps each mark that is not among the commits to the oldest one with its patch.
@@ -191,7 +160,7 @@ func rewritten(ctx context.Context, repo *git.Repo, commits []*ledger.Commit, ma
 		digests[mark.Paths] = true
 	}
 	candidates := slices.DeleteFunc(slices.Clone(commits), func(c *ledger.Commit) bool { return !digests[c.PathsDigest()] })
-	patches, err := patchIDs(ctx, repo, candidates)
+	patches, err := repo.PatchIDs(ctx, againstFirstParents(candidates)...)
 	found := map[string]string{}
 	for _, commit := range candidates {
 		for _, mark := range missing {
@@ -201,23 +170,4 @@ func rewritten(ctx context.Context, repo *git.Repo, commits []*ledger.Commit, ma
 		}
 	}
 	return found, err
-}
-
-// patchIDs leaves out context lines, so that a rebase over nearby edits keeps the id.
-func patchIDs(ctx context.Context, repo *git.Repo, commits []*ledger.Commit) (map[string]string, error) {
-	if len(commits) == 0 {
-		return nil, nil
-	}
-	patches, err := diffTree(ctx, repo, commits, "--patch", "--unified=0", "--full-index", "--diff-algorithm=myers")
-	if err != nil {
-		return nil, err
-	}
-	out, err := repo.Pipe(ctx, patches, "patch-id", "--stable")
-	ids := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		if patch, sha, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
-			ids[sha] = patch
-		}
-	}
-	return ids, err
 }

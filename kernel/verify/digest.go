@@ -3,6 +3,8 @@ package verify
 import (
 	"slices"
 	"strings"
+
+	"dosd/ledger"
 )
 
 // Key is the hash of a word. An index from keys to commits lets a query read
@@ -40,12 +42,7 @@ func (g Grammar) Digest(subject, body string) Digest {
 		digest.Notes = notes.String()
 	}
 	digest.Keys = appendKeys(digest.Keys, strings.ToLower(digest.Notes))
-	for _, after := range occurrences(body, "This reverts commit") {
-		after, _ = cutSpace(after)
-		if length := span(after, isHex); length >= MinAbbrev {
-			digest.Reverts = append(digest.Reverts, strings.ToLower(after[:length]))
-		}
-	}
+	digest.Reverts = ledger.RevertsIn(body)
 	return digest
 }
 
