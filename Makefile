@@ -18,6 +18,16 @@ demo: build
 test:
 	go test -race ./...
 
+LINT := .tools/bin/golangci-lint
+
+$(LINT):
+	GOBIN='$(CURDIR)/.tools/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+
+lint: $(LINT)
+	go vet -tags hosts ./...
+	$(LINT) run ./...
+	cd bench/etcd && go vet ./... && ../../$(LINT) run ./...
+
 # SUITES picks some of them, as in `make bench SUITES=hooks`.
 bench: build
 	$(BUILD) -o bin/ ./bench ./bench/null
