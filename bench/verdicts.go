@@ -16,10 +16,12 @@ func verdictSuite(b *bench) {
 		startUp := w.process("version", "dos", "--version")
 		grep := baseline{"git log --grep", w.process("", "git", "log", "--grep", "NOWHERE", "--format=%H")}
 		b.compare(name("dos verify with no daemon, a miss"), rounds, w.process("NOT_SHIPPED", "dos", "verify", "SHOP", "NOWHERE"), grep, target{1.5, startUp})
-		span := min(500, commits-1)
-		audited := fmt.Sprintf("HEAD~%d..HEAD", span)
-		b.compare(name(fmt.Sprintf("dos commit-audit of %d", span)), 20, w.process(fmt.Sprint(span, " commits"), "dos", "commit-audit", "--sweep", audited),
-			baseline{"git log --numstat", w.process("", "git", "log", "--numstat", audited)}, target{1.5, startUp})
+		b.compare(name("dos verify with no daemon, a hit"), rounds, w.process("SHIPPED SHOP", "dos", "verify", "SHOP", "SHOP2"), grep, target{1.5, startUp})
+		if commits > 500 {
+			const audited = "HEAD~500..HEAD"
+			b.compare(name("dos commit-audit of 500"), 40, w.process("500 commits", "dos", "commit-audit", "--sweep", audited),
+				baseline{"git log --numstat", w.process("", "git", "log", "--numstat", audited)}, target{1.5, startUp})
+		}
 
 		w.client()
 		server, n := w.startMCP(), 0

@@ -48,9 +48,7 @@ func (s *Service) Audit(ctx context.Context, ws workspace.Workspace, ref string,
 	if progress == nil {
 		progress = func(int, int) {}
 	}
-	if _, err := at.repo.Changes(ctx); err != nil { // lets it start up while ref is resolved
-		return nil, err
-	}
+	at.repo.Warm()
 	query, err := resolveCommits(ctx, at.repo, ref)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -101,17 +102,11 @@ func (s *Service) withHistory(ctx context.Context, at site, stamp verify.Stamp, 
 }
 
 func (h *history) findHead() error {
-	var id string
-	resolve := func() (err error) {
-		id, err = h.at.repo.Head(h.ctx)
-		return err
-	}
-	var err error
+	find := h.at.repo.Head
 	if len(h.index.nodes) == 0 {
-		err = h.readFirstTime(resolve)
-	} else {
-		err = resolve()
+		find = h.readFirstTime
 	}
+	id, err := find(h.ctx)
 	if err != nil {
 		return err
 	}
@@ -126,21 +121,16 @@ func (h *history) findHead() error {
 	return nil
 }
 
-// readFirstTime starts every git that a verdict may need at once: on a short
-// history, waiting for each in turn would take longer than the reading.
-func (h *history) readFirstTime(resolve func() error) error {
-	var others errgroup.Group
-	others.Go(resolve)
-	others.Go(func() error { return h.branches.refresh(h.ctx, h.at.repo, h.at.ws.Repo) })
-	others.Go(func() error {
-		_, err := h.at.repo.Changes(h.ctx)
-		return err
-	})
-	readErr := h.index.read(h.ctx, h.at.repo, []string{"HEAD"})
-	if err := others.Wait(); readErr == nil {
-		return err
+// readFirstTime reads HEAD's history, with the branches beside it, and returns
+// HEAD. On a short history each further git would cost as much as the reading.
+func (h *history) readFirstTime(ctx context.Context) (head string, err error) {
+	var branches errgroup.Group
+	branches.Go(func() error { return h.branches.refresh(ctx, h.at.repo, h.at.ws.Repo) })
+	err = h.index.read(ctx, h.at.repo, []string{"HEAD"})
+	if len(h.index.nodes) > 0 {
+		head = h.index.id(0)
 	}
-	return readErr
+	return head, cmp.Or(err, branches.Wait())
 }
 
 func (h *history) commits(nodes []serial) []verify.Commit {
@@ -183,6 +173,7 @@ func (h *history) Changed(id string) ([]string, error) {
 	if paths, ok := h.files.get(key); ok {
 		return paths, nil
 	}
+	h.at.repo.Warm() // the commit will be abbreviated next
 	changes, err := h.at.repo.Changes(h.ctx, key)
 	if err != nil {
 		return nil, err

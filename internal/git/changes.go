@@ -20,10 +20,10 @@ type DiffPair struct{ Commit, Parent string }
 // endOfBatch is no object id, so diff-tree echoes it and flushes its output.
 const endOfBatch = "#\n"
 
-// Changes returns what each pair changed, from a long-lived diff-tree. With no pairs it only starts that.
+// Changes returns what each pair changed, from a long-lived diff-tree.
 func (r *Repo) Changes(ctx context.Context, pairs ...DiffPair) (changes [][]TreeChange, err error) {
 	if len(pairs) == 0 {
-		return nil, r.diffs.exchange(ctx, "", func(*bufio.Reader) error { return nil })
+		return nil, nil
 	}
 	err = r.diffs.exchange(ctx, pairLines(pairs)+endOfBatch, func(out *bufio.Reader) (err error) {
 		changes, err = readChanges(out, pairs)

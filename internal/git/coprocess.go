@@ -75,6 +75,17 @@ func (c *coprocess) attempt(ctx context.Context, request string, read func(*bufi
 	return failure(ctx, c.args[0], c.stderr.Bytes(), err)
 }
 
+func (c *coprocess) warm() {
+	select {
+	case c.turn <- struct{}{}:
+		if c.cmd == nil {
+			_ = c.start() // the first request tries again, and reports it
+		}
+		<-c.turn
+	default: // it is in use, and so warm
+	}
+}
+
 func (c *coprocess) start() error {
 	cmd := c.repo.bufferedCommand(context.Background(), c.args...)
 	c.stderr.Reset()

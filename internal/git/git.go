@@ -31,6 +31,12 @@ func Open(gitDir, workTree string) *Repo {
 	return r
 }
 
+// Warm starts the long-lived processes side by side, for a caller about to need both.
+func (r *Repo) Warm() {
+	r.objects.warm()
+	r.diffs.warm()
+}
+
 // Close ends the long-lived processes. A later question starts others.
 func (r *Repo) Close() {
 	r.objects.close()
