@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 	"unsafe"
 
 	"dosd/internal/git"
@@ -15,7 +18,7 @@ import (
 
 const (
 	// auditBatch is how many commits are judged between reports of progress.
-	auditBatch = 256
+	auditBatch = 128
 	// maxAuditedBlob is the largest file whose content is read.
 	maxAuditedBlob = 4 << 20
 )
@@ -39,7 +42,7 @@ func (results auditResults) weight() int {
 // Audit judges the commit that ref names (HEAD if empty), or every commit of a
 // range A..B or A...B, newest first. A ref that git cannot read is an error
 // wrapping [git.ErrUnknownRef]. progress, if not nil, is called on the caller's
-// goroutine. The results' file lists are shared: do not change them.
+// goroutine, with a total that may still grow. The results' file lists are shared: do not change them.
 func (s *Service) Audit(ctx context.Context, ws workspace.Workspace, ref string, opts audit.Options, progress func(done, total int)) ([]audit.Result, error) {
 	at, err := s.visit(ctx, ws)
 	if err != nil {
@@ -91,36 +94,71 @@ func resolveCommits(ctx context.Context, repo *git.Repo, ref string) (git.LogQue
 	return git.LogQuery{Revs: []string{toID, "^" + fromID}, Abbreviate: true}, err
 }
 
+// unjudged is a batch of commits on its way through an audit.
+type unjudged struct {
+	commits []audit.Commit
+	pairs   []git.DiffPair
+}
+
+// audit lists, diffs and judges side by side. The listing runs far ahead, so
+// that the total is soon known.
 func (at site) audit(ctx context.Context, query git.LogQuery, opts audit.Options, progress func(done, total int)) (auditResults, error) {
-	var commits []audit.Commit
-	var pairs []git.DiffPair
+	const listedAhead = 4096
+	listed, described := make(chan unjudged, listedAhead), make(chan []audit.Commit, 1)
+	var total atomic.Int64
+	stages, ctx := errgroup.WithContext(ctx)
+	stages.Go(func() error {
+		defer close(listed)
+		return at.list(ctx, query, func(batch unjudged) {
+			total.Add(int64(len(batch.commits)))
+			select {
+			case listed <- batch:
+			case <-ctx.Done():
+			}
+		})
+	})
+	stages.Go(func() error {
+		defer close(described)
+		for batch := range listed {
+			if err := at.describe(ctx, batch.commits, batch.pairs); err != nil {
+				return err
+			}
+			described <- batch.commits
+		}
+		return context.Cause(ctx)
+	})
+	results := auditResults{}
+	for commits := range described {
+		for _, commit := range commits {
+			results = append(results, audit.Judge(commit, opts))
+		}
+		progress(len(results), int(total.Load()))
+	}
+	return results, stages.Wait()
+}
+
+func (at site) list(ctx context.Context, query git.LogQuery, emit func(unjudged)) error {
+	var batch unjudged
 	err := at.repo.Log(ctx, query, func(entry git.LogEntry) bool {
 		pair := git.DiffPair{Commit: strings.Clone(entry.ID)} // clones let the message's body go
 		if len(entry.Parents) > 0 {
 			pair.Parent = strings.Clone(entry.Parents[0])
 		}
-		pairs = append(pairs, pair)
-		commits = append(commits, audit.Commit{
+		batch.pairs = append(batch.pairs, pair)
+		batch.commits = append(batch.commits, audit.Commit{
 			SHA: strings.Clone(entry.Short), Subject: strings.Clone(entry.Subject),
 			Merge: len(entry.Parents) > 1, ParentMissing: len(entry.Parents) == 0 && at.atEdge(entry.ID),
 		})
+		if len(batch.commits) == auditBatch {
+			emit(batch)
+			batch = unjudged{}
+		}
 		return true
 	})
-	if err != nil {
-		return nil, err
+	if len(batch.commits) > 0 {
+		emit(batch)
 	}
-	results := make(auditResults, 0, len(commits))
-	for batch := range slices.Chunk(commits, auditBatch) {
-		if err := at.describe(ctx, batch, pairs[len(results):][:len(batch)]); err != nil {
-			return nil, err
-		}
-		for _, commit := range batch {
-			results = append(results, audit.Judge(commit, opts))
-		}
-		clear(batch)
-		progress(len(results), len(commits))
-	}
-	return results, nil
+	return err
 }
 
 // describe fills in each commit's files, with the content of those few that its verdict turns on.

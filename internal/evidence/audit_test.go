@@ -44,11 +44,11 @@ func TestAuditRefs(t *testing.T) {
 func TestAuditLongRange(t *testing.T) {
 	var done []int
 	results := must(newService(t).Audit(t.Context(), longHistory(t, 701), "HEAD~700..HEAD", audit.Options{}, func(n, total int) {
-		if done = append(done, n); total != 700 {
+		if done = append(done, n); total < n || total > 700 {
 			t.Errorf("total %d", total)
 		}
 	}))
-	if sweep := audit.Summarize(results); sweep.Commits != 700 || sweep.Witnessed != 350 || !slices.Equal(done, []int{256, 512, 700}) {
+	if sweep := audit.Summarize(results); sweep.Commits != 700 || sweep.Witnessed != 350 || len(done) < 2 || !slices.IsSorted(done) || done[len(done)-1] != 700 {
 		t.Errorf("got %+v after %v", sweep, done)
 	}
 }

@@ -231,8 +231,5 @@ func (r *Referee) Events(ctx context.Context, p client.EventsParams) ([]client.E
 		filter.After = time.Now().Add(-time.Duration(p.Since))
 	}
 	r.catchUp(ctx, ws.Repo)
-	if err := r.Store.Flush(); err != nil {
-		return nil, err
-	}
 	return r.Store.Events(ctx, filter)
 }

@@ -16,7 +16,8 @@ type Batch struct {
 	binding bool
 }
 
-// write puts value under key, or with no value deletes it. With no key it appends to the bucket.
+// write puts value under key, or with no value deletes it. With no key it is
+// an event, and with no bucket either a flush.
 type write struct{ bucket, key, value []byte }
 
 func (b *Batch) add(bucket, key []byte, value any, binding bool) {

@@ -17,6 +17,37 @@ import (
 // eventsPerTx keeps each transaction short: a long reader would block the writer.
 const eventsPerTx = 2000
 
+// maxRecentBytes is about what bbolt stores inside the root page, which every commit writes anyway.
+const maxRecentBytes = 960
+
+// appendEvents adds to the log. A few events wait together, as lines, in the
+// recent bucket, which spares a lone commit the pages of the log's whole depth.
+func appendEvents(tx *bbolt.Tx, events [][]byte, flush bool) error {
+	recent := tx.Bucket(recentBucket)
+	if waiting := recent.Get(recentBucket); len(waiting) > 0 {
+		events = slices.Insert(events, 0, bytes.Split(bytes.Clone(waiting), []byte("\n"))...)
+	}
+	size := 0
+	for _, event := range events {
+		size += len(event) + 1
+	}
+	if !flush && size <= maxRecentBytes {
+		return recent.Put(recentBucket, bytes.Join(events, []byte("\n")))
+	}
+	log := tx.Bucket(eventBucket)
+	log.FillPercent = 1 // it only grows at the end
+	for _, event := range events {
+		seq, err := log.NextSequence()
+		if err == nil {
+			err = log.Put(number(seq), event)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return recent.Delete(recentBucket)
+}
+
 // EventFilter picks events. Those about the daemon belong to every repository.
 type EventFilter struct {
 	Repo, RunID string
@@ -26,6 +57,9 @@ type EventFilter struct {
 
 // Events returns the latest events that pass the filter, oldest first.
 func (s *Store) Events(ctx context.Context, filter EventFilter) ([]client.Event, error) {
+	if err := s.Flush(); err != nil {
+		return nil, err
+	}
 	events := []client.Event{}
 	for before, more := uint64(math.MaxUint64), true; more && ctx.Err() == nil; {
 		err := s.view(func(tx *bbolt.Tx) error {
@@ -64,6 +98,9 @@ func (s *Store) Events(ctx context.Context, filter EventFilter) ([]client.Event,
 // ExpireEvents deletes the events from before a time, and all but the latest keep.
 func (s *Store) ExpireEvents(ctx context.Context, before time.Time, keep uint64) error {
 	for ctx.Err() == nil {
+		if err := s.Flush(); err != nil {
+			return err
+		}
 		var batch Batch
 		err := s.view(func(tx *bbolt.Tx) error {
 			bucket := tx.Bucket(eventBucket)
@@ -84,9 +121,6 @@ func (s *Store) ExpireEvents(ctx context.Context, before time.Time, keep uint64)
 			return s.noteDamage(err)
 		}
 		s.Submit(&batch)
-		if err := s.Flush(); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (s *Store) checkMetaPages() error {
 }
 
 func createBuckets(tx *bbolt.Tx) error {
-	for _, name := range [][]byte{metaBucket, leaseBucket, lossBucket, runBucket, activityBucket, eventBucket} {
+	for _, name := range [][]byte{metaBucket, leaseBucket, lossBucket, runBucket, activityBucket, eventBucket, recentBucket} {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime/debug"
 	"sync"
@@ -35,6 +34,7 @@ var (
 	runBucket      = []byte("runs")
 	activityBucket = []byte("activity")
 	eventBucket    = []byte("events")
+	recentBucket   = []byte("recent")
 
 	formatKey = []byte("format")
 	clockKey  = []byte("clock")
@@ -79,7 +79,7 @@ type Gap struct {
 type Store struct {
 	dir   statedir.Dir
 	db    *bbolt.DB
-	file  fs.FileInfo
+	inode uint64
 	fence fence
 
 	mu sync.Mutex
@@ -102,7 +102,7 @@ func Open(dir statedir.Dir) (*Store, *Contents, error) {
 		err = s.openFence(contents)
 	}
 	if err == nil {
-		s.file, err = os.Stat(s.path())
+		s.inode, err = inodeOf(s.path())
 	}
 	if err != nil {
 		_ = s.Close()
@@ -132,7 +132,7 @@ func (s *Store) Size() int64 {
 
 // InPlace returns an error if the open file has been deleted, moved or replaced.
 func (s *Store) InPlace() error {
-	if now, err := os.Stat(s.path()); err != nil || !os.SameFile(now, s.file) {
+	if now, err := inodeOf(s.path()); err != nil || now != s.inode {
 		return fmt.Errorf("the store %s was removed or replaced", s.path())
 	}
 	return nil

@@ -49,9 +49,9 @@ func (s *Store) Submit(batch *Batch) *Commit {
 	return s.binding
 }
 
-// Flush waits until everything submitted so far is on disk.
+// Flush waits until everything submitted so far is on disk, and every event can be read.
 func (s *Store) Flush() error {
-	return s.Submit(&Batch{writes: []write{{bucket: metaBucket, key: formatKey, value: number(Format)}}, binding: true}).Wait()
+	return s.Submit(&Batch{writes: []write{{}}, binding: true}).Wait()
 }
 
 func (s *Store) signal() {
@@ -124,28 +124,29 @@ func (s *Store) failLocked(err error) {
 
 func (s *Store) commit(writes []write, clock time.Duration) error {
 	return s.update(func(tx *bbolt.Tx) error {
-		tx.Bucket(eventBucket).FillPercent = 1 // it only grows at the end
+		var events [][]byte
+		flush := false
 		for _, w := range writes {
-			if err := apply(tx.Bucket(w.bucket), w); err != nil {
+			var err error
+			switch {
+			case w.bucket == nil:
+				flush = true
+			case w.key == nil:
+				events = append(events, w.value)
+			case w.value == nil:
+				err = tx.Bucket(w.bucket).Delete(w.key)
+			default:
+				err = tx.Bucket(w.bucket).Put(w.key, w.value)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		return tx.Bucket(metaBucket).Put(clockKey, number(uint64(clock)))
-	})
-}
-
-func apply(bucket *bbolt.Bucket, w write) error {
-	if w.key == nil {
-		seq, err := bucket.NextSequence()
-		if err != nil {
+		if err := appendEvents(tx, events, flush); err != nil {
 			return err
 		}
-		w.key = number(seq)
-	}
-	if w.value == nil {
-		return bucket.Delete(w.key)
-	}
-	return bucket.Put(w.key, w.value)
+		return tx.Bucket(metaBucket).Put(clockKey, number(uint64(clock)))
+	})
 }
 
 func (s *Store) update(change func(*bbolt.Tx) error) error {
