@@ -94,18 +94,22 @@ type RunState struct {
 // StatusParams is the parameters of [Status].
 type StatusParams struct {
 	Origin
-	RunID    string `json:"run_id,omitempty" arg:"RUN" help:"The run; omit it to list the workspace's runs."`
-	StartSHA string `json:"start_sha,omitempty" help:"Count commits from here; default the run's start."`
-	NowMS    *int64 `json:"now_ms,omitempty" help:"Judge as of this Unix time in milliseconds."`
-	Stopped  bool   `json:"stopped,omitempty" help:"Give a resume plan even for a live run."`
-	Live     bool   `json:"live,omitempty" help:"Give no resume plan."`
-	// These three let a supervisor supply evidence of its own.
-	HeartbeatAgeMS *int64 `json:"last_heartbeat_age_ms,omitempty" only:"cli" help:"Take this as the age of the last heartbeat."`
-	PID            int    `json:"pid,omitempty" only:"cli" help:"Probe this process too."`
-	NoProc         bool   `json:"no_proc,omitempty" only:"cli" help:"Do not probe --pid."`
+	RunID string `json:"run_id,omitempty" arg:"RUN" help:"The run; omit it to list the workspace's runs."`
+	Supervision
+	Stopped bool `json:"stopped,omitempty" help:"Give a resume plan even for a live run."`
+	Live    bool `json:"live,omitempty" help:"Give no resume plan."`
 	// Lane and LoopTS are accepted for DOS users, and change nothing: a run's leases are known.
 	Lane   string `json:"lane,omitempty" only:"mcp" help:"Ignored."`
 	LoopTS string `json:"loop_ts,omitempty" only:"mcp" help:"Ignored."`
+}
+
+// Supervision is evidence that a supervisor supplies in place of dosd's own.
+type Supervision struct {
+	StartSHA       string `json:"start_sha,omitempty" help:"Count commits from here; default the run's start."`
+	NowMS          *int64 `json:"now_ms,omitempty" help:"Judge as of this Unix time in milliseconds."`
+	HeartbeatAgeMS *int64 `json:"last_heartbeat_age_ms,omitempty" only:"cli" help:"Take this as the age of the last heartbeat."`
+	PID            int    `json:"pid,omitempty" only:"cli" help:"Probe this process too."`
+	NoProc         bool   `json:"no_proc,omitempty" only:"cli" help:"Do not probe --pid."`
 }
 
 // RunsParams is the parameters of [Runs].

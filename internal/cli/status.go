@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,14 +36,17 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
+type livenessParams struct {
+	client.Origin
+	RunID string `json:"run_id" arg:"RUN" required:"true" help:"The run."`
+	client.Supervision
+}
+
 func (a *app) livenessCommand() *cobra.Command {
-	return verb[client.StatusParams, liveness.Result]{
+	return verb[livenessParams, liveness.Result]{
 		name: "liveness", short: "Say whether a run is moving", inert: []string{"lane=", "loop-ts=", "host-id=", "usage-json="},
-		call: func(ctx context.Context, p client.StatusParams) (liveness.Result, error) {
-			if p.Live = true; p.RunID == "" {
-				return liveness.Result{}, errors.New("--run-id is missing")
-			}
-			status, err := client.Status.Call(ctx, &a.session.Daemon, p)
+		call: func(ctx context.Context, p livenessParams) (liveness.Result, error) {
+			status, err := client.Status.Call(ctx, &a.session.Daemon, client.StatusParams{Origin: p.Origin, RunID: p.RunID, Supervision: p.Supervision, Live: true})
 			return status.Liveness, err
 		},
 		text: func(out printer, r liveness.Result) { out.line("%s  %s", r.Verdict, r.Reason) },

@@ -78,7 +78,7 @@ func (s *settings) read(flags *pflag.FlagSet) error {
 		}
 	}
 	if err := s.logLevel.UnmarshalText([]byte(v.GetString("log_level"))); err != nil {
-		return fmt.Errorf("setting log_level: %w", err)
+		return fmt.Errorf("setting log_level: %q is not debug, info, warn or error", v.GetString("log_level"))
 	}
 	dir, err := flags.GetString("state-dir")
 	if err != nil || dir == "" {

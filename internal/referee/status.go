@@ -42,7 +42,7 @@ func (r *Referee) Status(ctx context.Context, p client.StatusParams) (status ker
 		} else {
 			facts.Liveness, facts.Leases = r.livenessFacts(run), r.views(run.held())
 		}
-		override(&facts.Liveness, p)
+		override(&facts.Liveness, p.Supervision)
 		status = kernel.Fold(facts)
 		return nil
 	})
@@ -50,7 +50,7 @@ func (r *Referee) Status(ctx context.Context, p client.StatusParams) (status ker
 }
 
 // override applies the evidence that a supervisor supplies.
-func override(facts *liveness.Facts, p client.StatusParams) {
+func override(facts *liveness.Facts, p client.Supervision) {
 	const century = 100 * 365 * 24 * 60 * 60 * 1000
 	span := func(millis int64) time.Duration { return time.Duration(min(millis, century)) * time.Millisecond }
 	if p.NowMS != nil {
