@@ -79,6 +79,7 @@ func TestJobControl(t *testing.T) {
 		c := openConsole(newWorld(t))
 		c.press(wrapped+`yes | sh -c 'read y; echo ready; read a </dev/tty; echo got $a'`+"\n", "ready")
 		c.press("q\n", "got q")
+		c.press("", "prompt-0>")
 	})
 	t.Run("Ctrl-C ends the script around it", func(t *testing.T) {
 		w := newWorld(t)

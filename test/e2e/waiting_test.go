@@ -8,6 +8,7 @@ import (
 
 	"dosd/client"
 	"dosd/kernel"
+	"dosd/lease"
 	"dosd/test/world"
 )
 
@@ -113,6 +114,31 @@ func TestTimeSpentStoppedEvictsNobody(t *testing.T) {
 			want(t, "expiry is put off by the outage", after.ExpiresAt.Sub(before.ExpiresAt) >= outage, true)
 		})
 	}
+}
+
+func TestActivityRenewsALease(t *testing.T) {
+	w := newWorld(t)
+	run := w.Dos(0, "run", "start", "--goal", "Work")
+	w.Dos(0, "lease", "acquire", "--run-id", run, "--tree", "src", "--ttl", "1h")
+	for _, activity := range [][]string{{"run", "beat", run}, {"lease", "renew", "--run-id", run}, {"lease", "acquire", "--run-id", run, "--tree", "src"}} {
+		before := time.Now()
+		w.Dos(0, activity...)
+		expires := world.JSON[[]lease.View](w, 0, "lease", "list")[0].ExpiresAt
+		want(t, activity[1]+" restarts the TTL", expires.After(before.Add(time.Hour)), true)
+	}
+}
+
+func TestAWaiterForAnyLaneGetsTheFirstToComeFree(t *testing.T) {
+	w := newWorld(t)
+	w.Repo.Write("dos.toml", "[lanes]\nautopick = ['api', 'web']\ntrees = { api = ['src/api'], web = ['src/web'] }\n")
+	l := &line{World: w}
+	w.Dos(0, "lease", "acquire", "--owner", "a")
+	w.Dos(0, "lease", "acquire", "--owner", "b")
+	anyLane, named := l.join("any"), l.join("named", "--lane", "web")
+	w.Dos(0, "lease", "release", "--owner", "b")
+	wantIn(t, anyLane.finish(0), "lane web")
+	w.Dos(0, "lease", "release", "--owner", "any")
+	named.finish(0)
 }
 
 func TestBlockedToolCallsHoldUpNoOther(t *testing.T) {
