@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
-	"unsafe"
 
 	"dosd/internal/git"
 	"dosd/internal/workspace"
