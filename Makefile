@@ -1,7 +1,9 @@
 PREFIX ?= $(HOME)/.local
 PROGRAMS := dos dosd dos-mcp dos-hook
-# Static, so that dos-hook starts fast. Go takes the version from git.
-BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=auto -ldflags='-s -w'
+# Go takes the version from git, except in a linked worktree, where this makes one of the same form.
+VERSION ?= $(shell test -f .git && TZ=UTC git log -1 --no-show-signature --abbrev=12 --date=format-local:%Y%m%d%H%M%S --format=v0.0.0-%cd-%h)
+# Static, so that dos-hook starts fast.
+BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=auto -ldflags='-s -w -X dosd/internal/version.override=$(VERSION)'
 
 .PHONY: build install demo test test-hosts bench lint clean
 
