@@ -84,6 +84,9 @@ func Confirm(run *Run, wrote map[string]Versions, history History) Confirmed {
 			confirmed.Own = append(confirmed.Own, commit)
 			continue
 		}
+		if history.Old[commit.SHA] {
+			continue
+		}
 		confirmed.Others = append(confirmed.Others, commit)
 		// A merge only repeats the commits that it brings in.
 		if len(commit.Parents) < 2 && slices.ContainsFunc(confirmed.Steps, func(step Checked) bool {

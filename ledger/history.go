@@ -14,6 +14,8 @@ type Commit struct {
 	SHA     string
 	Parents []string
 	Subject string
+	// Time is the committer's, in Unix seconds.
+	Time int64
 	// Reverts holds the ids, perhaps abbreviated, of the commits that its message says it reverts.
 	Reverts []string
 	// Changes are against the first parent.
@@ -47,6 +49,8 @@ type History struct {
 	Commits []*Commit
 	// Rewritten maps a marked commit that left the branch to the one that has its patch now.
 	Rewritten map[string]string
+	// Old holds those of Commits that only repeat work from before the start, as after a rebase.
+	Old map[string]bool
 	// StartInBranch is true while the run's starting commit is still an ancestor of the tip.
 	StartInBranch bool
 }

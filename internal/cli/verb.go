@@ -142,6 +142,9 @@ func (a *app) fill(cmd *cobra.Command, p any, fields []params.Field, args []stri
 	for i, field := range open {
 		// An optional argument is skipped when the required ones after it need all the words.
 		if len(args) > 0 && (field.Required || len(args) > countRequired(open[i+1:])) {
+			if args[0] == "" { // as from an unset variable, which must not widen to "all"
+				return fmt.Errorf("%s is empty", field.Arg)
+			}
 			field.Value.SetString(args[0])
 			args = args[1:]
 		}

@@ -111,7 +111,7 @@ func printAudited(out printer, r audited) {
 		default:
 			mark = "· abstain"
 		}
-		if out.line("%-13s %s [%s] %s", mark, result.SHA, result.Witness, result.Reason); result.Interpretation != "" {
+		if out.line("%-13s %s [%s] %s: %.72q", mark, result.SHA, result.Witness, result.Reason, result.Subject); result.Interpretation != "" {
 			out.line("  %s", result.Interpretation)
 		}
 	}

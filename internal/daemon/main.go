@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -15,6 +16,9 @@ import (
 	"dosd/internal/statedir"
 	"dosd/internal/version"
 )
+
+// gcPercent trades a few MiB for fewer collections: the live heap is so small that the default would collect all the time.
+const gcPercent = 250
 
 // Main runs dosd and returns its exit code.
 func Main(args []string) int {
@@ -38,6 +42,7 @@ func Main(args []string) int {
 		err = s.read(flags)
 	}
 	if err == nil {
+		debug.SetGCPercent(gcPercent)
 		err = serve(s, starter)
 	}
 	switch {

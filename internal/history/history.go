@@ -11,26 +11,52 @@ import (
 	"dosd/ledger"
 )
 
-// Since returns the branch from start, which may be empty, up to tip, and finds
-// the marked commits again if they were amended or rebased. What earlier holds
-// is not read a second time.
-func Since(ctx context.Context, repo *git.Repo, start, tip string, marks []ledger.Mark, earlier ledger.History) (ledger.History, error) {
-	history := ledger.History{Start: start, Tip: tip, StartInBranch: start != "" && start == tip}
+// Since returns a run's branch from its start up to tip, and finds its commits
+// again if they were amended or rebased. What earlier holds is not read a second time.
+func Since(ctx context.Context, repo *git.Repo, run *ledger.Run, tip string, earlier ledger.History) (history ledger.History, err error) {
+	start := run.StartSHA
+	history = ledger.History{Start: start, Tip: tip, StartInBranch: start != "" && start == tip}
 	switch {
 	case tip == "" || tip == start:
 		return history, nil
 	case earlier.Start == start && earlier.Tip == tip:
 		history = earlier
 	default:
-		var err error
 		if history.Commits, err = list(ctx, repo, git.LogQuery{Revs: except(tip, start), ChildrenFirst: true}, earlier.Commits); err != nil {
 			return history, err
 		}
 		history.StartInBranch = slices.ContainsFunc(history.Commits, func(c *ledger.Commit) bool { return slices.Contains(c.Parents, start) })
+		if start != "" && !history.StartInBranch {
+			if history.Old, err = oldAmong(ctx, repo, run, tip, history.Commits); err != nil {
+				return history, err
+			}
+		}
 	}
-	var err error
-	history.Rewritten, err = rewritten(ctx, repo, history.Commits, marks)
+	history.Rewritten, err = rewritten(ctx, repo, history.Commits, run.Marks())
 	return history, err
+}
+
+// maxDropped bounds how much of a rewritten history is compared by patch.
+const maxDropped = 500
+
+// oldAmong finds the work from before a run's start in a branch that has been rewritten
+// since: by its patch, or by its date once git has pruned the starting commit.
+func oldAmong(ctx context.Context, repo *git.Repo, run *ledger.Run, tip string, commits []*ledger.Commit) (map[string]bool, error) {
+	dropped, marks, err := readMarked(ctx, repo, git.LogQuery{Revs: except(run.StartSHA, tip), Limit: maxDropped})
+	if err != nil {
+		return nil, err
+	}
+	old := map[string]bool{}
+	if len(dropped) == 0 {
+		for _, commit := range commits {
+			old[commit.SHA] = commit.Time < run.StartedAt.Unix()
+		}
+	}
+	replayed, err := rewritten(ctx, repo, commits, marks)
+	for _, sha := range replayed {
+		old[sha] = true
+	}
+	return old, err
 }
 
 // Read returns one commit and its mark.
@@ -46,7 +72,11 @@ func Read(ctx context.Context, repo *git.Repo, sha string) (*ledger.Commit, ledg
 }
 
 func readAll(ctx context.Context, repo *git.Repo, shas []string) ([]*ledger.Commit, []ledger.Mark, error) {
-	commits, err := list(ctx, repo, git.LogQuery{Revs: shas, NoWalk: true}, nil)
+	return readMarked(ctx, repo, git.LogQuery{Revs: shas, NoWalk: true})
+}
+
+func readMarked(ctx context.Context, repo *git.Repo, query git.LogQuery) ([]*ledger.Commit, []ledger.Mark, error) {
+	commits, err := list(ctx, repo, query, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,7 +112,6 @@ func Predates(ctx context.Context, repo *git.Repo, run *ledger.Run, mark ledger.
 	if err != nil || !isNew || run.StartSHA == "" {
 		return err == nil && !isNew, err
 	}
-	const maxDropped = 500
 	dropped, err := list(ctx, repo, git.LogQuery{Revs: except(run.StartSHA, mark.SHA), Limit: maxDropped}, nil)
 	if err != nil {
 		return false, err
@@ -101,7 +130,7 @@ func list(ctx context.Context, repo *git.Repo, query git.LogQuery, known []*ledg
 	err := repo.Log(ctx, query, func(entry git.LogEntry) bool {
 		commit := bySHA[entry.ID]
 		if commit == nil { // the clones let go of the body that the entry's strings are part of
-			commit = &ledger.Commit{SHA: strings.Clone(entry.ID), Subject: fmt.Sprintf("%.200s", entry.Subject), Reverts: ledger.RevertsIn(entry.Body)}
+			commit = &ledger.Commit{SHA: strings.Clone(entry.ID), Time: entry.Time, Subject: fmt.Sprintf("%.200s", entry.Subject), Reverts: ledger.RevertsIn(entry.Body)}
 			for _, parent := range entry.Parents {
 				commit.Parents = append(commit.Parents, strings.Clone(parent))
 			}

@@ -81,39 +81,13 @@ func (r *Referee) confirm(ctx context.Context, s snapshot) (ledger.Confirmed, er
 	if last.revision == s.revision && s.revision > 0 && last.history.Tip == tip && last.history.Start == s.StartSHA {
 		return last.confirmed, nil
 	}
-	since, err := history.Since(ctx, repo, s.StartSHA, tip, s.Marks(), last.history)
+	since, err := history.Since(ctx, repo, &s.Run, tip, last.history)
 	if err != nil {
 		return ledger.Confirmed{}, err
 	}
 	confirmed := ledger.Confirm(&s.Run, s.wrote, since)
-	if !since.StartInBranch && s.StartSHA != "" {
-		if confirmed.Diverging, err = withoutReplayed(ctx, repo, s.StartSHA, confirmed.Diverging); err != nil {
-			return ledger.Confirmed{}, err
-		}
-	}
 	r.histories.Add(s.ID, confirmation{revision: s.revision, history: since, confirmed: confirmed})
 	return confirmed, nil
-}
-
-// withoutReplayed leaves out the commits that a rebase made of work from before
-// start. Each costs several git processes, so once it has a few it keeps the rest.
-func withoutReplayed(ctx context.Context, repo *git.Repo, start string, commits []*ledger.Commit) (kept []*ledger.Commit, err error) {
-	const few = 3
-	for i, commit := range commits {
-		if len(kept) == few {
-			return append(kept, commits[i:]...), nil
-		}
-		_, mark, err := history.Read(ctx, repo, commit.SHA)
-		if err != nil {
-			return nil, err
-		}
-		if replayed, err := history.Predates(ctx, repo, &ledger.Run{StartSHA: start}, mark); err != nil {
-			return nil, err
-		} else if !replayed {
-			kept = append(kept, commit)
-		}
-	}
-	return kept, nil
 }
 
 // withConfirmed calls use, as [Referee.do] would, with a run and what git

@@ -33,7 +33,7 @@ func (d Dir) WithAddress(use func(address string) error) error {
 
 // Connect returns the descriptor of a blocking connection to the daemon.
 func (d Dir) Connect() (fd int, err error) {
-	if err := d.checkOwner(); err != nil {
+	if err := checkOwner(d.Socket()); err != nil {
 		return -1, err
 	}
 	syscall.ForkLock.RLock()

@@ -44,25 +44,29 @@ func (d Dir) Socket() string { return d.File(socketName) }
 // Log returns the path of the log of a daemon started on demand.
 func (d Dir) Log() string { return d.File("dosd.log") }
 
-// Create makes the directory, for this user alone.
+// Create makes the directory, for this user alone. One that already holds files
+// keeps its mode, since it may be something like /tmp; ours are private anyway.
 func (d Dir) Create() error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
-	if err := d.checkOwner(); err != nil {
+	if err := checkOwner(string(d)); err != nil {
+		return err
+	}
+	if entries, err := os.ReadDir(string(d)); err != nil || len(entries) > 0 {
 		return err
 	}
 	return os.Chmod(string(d), 0o700)
 }
 
-// checkOwner refuses a directory in which another user could have planted a socket.
-func (d Dir) checkOwner() error {
+// checkOwner refuses what another user could have planted.
+func checkOwner(path string) error {
 	var info syscall.Stat_t
-	if err := syscall.Stat(string(d), &info); err != nil {
-		return &os.PathError{Op: "stat", Path: string(d), Err: err}
+	if err := syscall.Stat(path, &info); err != nil {
+		return &os.PathError{Op: "stat", Path: path, Err: err}
 	}
 	if int(info.Uid) != os.Geteuid() {
-		return errors.New("the state directory " + string(d) + " belongs to another user")
+		return errors.New(path + " belongs to another user")
 	}
 	return nil
 }

@@ -17,7 +17,8 @@ import (
 const (
 	fenceName = "fence"
 	// tokensPerBlock tokens are reserved at a time, so that a grant writes no counter.
-	tokensPerBlock = 1 << 30
+	// A block is shorter than a restart in microseconds, so tokens never run ahead of the time.
+	tokensPerBlock = 1 << 12
 )
 
 // fence hands out rising tokens. The top of the reserved block is written both

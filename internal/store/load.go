@@ -65,7 +65,7 @@ func (s *Store) load(readOnly bool) (*Contents, error) {
 	if cause, err := os.ReadFile(s.dir.File(damageName)); err == nil {
 		return contents, fmt.Errorf("%w%s", errDamaged, cause)
 	}
-	return contents, s.checkMetaPages()
+	return contents, s.checkFile()
 }
 
 func asDamage(err error) error {
@@ -75,9 +75,9 @@ func asDamage(err error) error {
 	return fmt.Errorf("%w: %w", errDamaged, err)
 }
 
-// checkMetaPages finds a wiped meta page. bbolt would fall back on the other
-// one in silence, and so forget a commit that was acknowledged.
-func (s *Store) checkMetaPages() error {
+// checkFile finds a missing end, and a wiped meta page. bbolt would fall back on
+// the other one in silence, and so forget a commit that was acknowledged.
+func (s *Store) checkFile() error {
 	const magic, magicOffset = 0xED0CDAED, 16
 	file, err := os.Open(s.path())
 	if err != nil {
@@ -90,7 +90,12 @@ func (s *Store) checkMetaPages() error {
 			return fmt.Errorf("%w: meta page %d is unreadable", errDamaged, page)
 		}
 	}
-	return nil
+	return s.view(func(tx *bbolt.Tx) error {
+		if tx.Size() > s.Size() {
+			return fmt.Errorf("%w: the file is truncated", errDamaged)
+		}
+		return nil
+	})
 }
 
 func createBuckets(tx *bbolt.Tx) error {
@@ -121,9 +126,6 @@ func (s *Store) read(into *Contents) error {
 		}
 		format, into.Clock = readNumber(meta, formatKey), time.Duration(readNumber(meta, clockKey))
 		s.fence.reserved = lease.Token(readNumber(meta, fenceKey))
-		if tx.Size() > s.Size() {
-			return fmt.Errorf("%w: the file is truncated", errDamaged)
-		}
 		if gap := meta.Get(gapKey); gap != nil {
 			return asDamage(json.Unmarshal(gap, &into.Gap))
 		}
