@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"sync"
 	"time"
@@ -17,16 +16,9 @@ var ErrLost = errors.New("dosd went away before it answered")
 // cancelGrace is how long a cancelled call waits to learn whether it took effect after all.
 const cancelGrace = 250 * time.Millisecond
 
-// Stream is the connection beneath a [Conn].
-type Stream interface {
-	io.ReadWriteCloser
-	SetWriteDeadline(time.Time) error
-}
-
 // Conn is a client's connection. Any number of calls may be in flight on it.
 type Conn struct {
-	stream  Stream
-	writing sync.Mutex
+	out lineWriter
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -36,13 +28,13 @@ type Conn struct {
 
 // NewConn starts reading replies from stream.
 func NewConn(stream Stream) *Conn {
-	c := &Conn{stream: stream, pending: map[string]chan Message[json.RawMessage]{}}
+	c := &Conn{out: lineWriter{stream: stream}, pending: map[string]chan Message[json.RawMessage]{}}
 	go c.read()
 	return c
 }
 
 // Close ends the connection, and with it the calls in flight.
-func (c *Conn) Close() error { return c.stream.Close() }
+func (c *Conn) Close() error { return c.out.stream.Close() }
 
 // Broken reports whether the connection has ended.
 func (c *Conn) Broken() bool {
@@ -107,11 +99,7 @@ func (c *Conn) send(message Message[any]) error {
 	if len(line) > MaxLine {
 		return fmt.Errorf("the request is longer than the limit of %d MiB", MaxLine>>20)
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_ = c.stream.SetWriteDeadline(time.Now().Add(writeTimeout)) // fails only on a closed connection, as will Write
-	if _, err := c.stream.Write(line); err != nil {
-		c.stream.Close()
+	if c.out.write(line) != nil {
 		return ErrStopping // an unfinished line is never run
 	}
 	return nil
@@ -119,7 +107,7 @@ func (c *Conn) send(message Message[any]) error {
 
 func (c *Conn) read() {
 	cause := ErrLost
-	for lines := Lines(c.stream); lines.Scan(); {
+	for lines := Lines(c.out.stream); lines.Scan(); {
 		var reply Message[json.RawMessage]
 		if err := json.Unmarshal(lines.Bytes(), &reply); err != nil {
 			break
@@ -135,7 +123,7 @@ func (c *Conn) read() {
 		}
 		c.mu.Unlock()
 	}
-	c.stream.Close()
+	c.out.stream.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.broken = cause

@@ -16,9 +16,7 @@ import (
 
 const (
 	maxInFlight = 4096
-	// writeTimeout is how long a client may leave its replies unread before it is dropped.
-	writeTimeout = 10 * time.Second
-	hangUpProbe  = 100 * time.Millisecond
+	hangUpProbe = 100 * time.Millisecond
 )
 
 // ErrStopping is the cause with which calls are cancelled when the server stops.
@@ -40,11 +38,11 @@ type Server struct {
 
 // ServeConn serves one connection until its client leaves, or until ctx is
 // cancelled with [ErrStopping]. It returns when every call has been answered.
-func (s *Server) ServeConn(ctx context.Context, conn net.Conn) {
+func (s *Server) ServeConn(ctx context.Context, conn *net.UnixConn) {
 	defer conn.Close()
 	calls, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(errGivenUp)
-	c := &session{server: s, conn: conn, hangUp: hangUp, inFlight: map[*call]struct{}{}}
+	c := &session{server: s, out: lineWriter{stream: conn}, hangUp: hangUp, inFlight: map[*call]struct{}{}}
 	defer context.AfterFunc(calls, func() { _ = conn.SetReadDeadline(time.Now()) })()
 
 	lines := Lines(conn)
@@ -61,10 +59,9 @@ func (s *Server) ServeConn(ctx context.Context, conn net.Conn) {
 }
 
 type session struct {
-	server  *Server
-	conn    net.Conn
-	hangUp  context.CancelCauseFunc
-	writing sync.Mutex
+	server *Server
+	out    lineWriter
+	hangUp context.CancelCauseFunc
 
 	mu       sync.Mutex
 	inFlight map[*call]struct{}
@@ -201,11 +198,7 @@ func (c *session) send(message Message[any]) {
 }
 
 func (c *session) write(line []byte) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_ = c.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // fails only on a closed connection, as will Write
-	if _, err := c.conn.Write(line); err != nil {
+	if c.out.write(line) != nil {
 		c.hangUp(errGivenUp)
-		c.conn.Close()
 	}
 }
