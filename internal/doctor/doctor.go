@@ -10,7 +10,6 @@ import (
 
 	"dosd/client"
 	"dosd/internal/evidence"
-	"dosd/internal/hosts"
 	"dosd/internal/hosts/wiring"
 	"dosd/internal/version"
 	"dosd/internal/workspace"
@@ -140,14 +139,11 @@ func (r *Report) examineHosts(ctx context.Context, ws workspace.Workspace, heard
 	for _, status := range wiring.Inspect(ctx, wiring.Options{Workspace: ws, Home: os.Getenv("HOME"), Getenv: os.Getenv}) {
 		r.Hosts, r.RuntimeHooks[status.Host] = append(r.Hosts, Host{status, heard[status.Host]}), status.Events
 		faults := &r.Warnings
-		if status.Wired {
+		if status.Wired || status.Installed {
 			faults = &r.Findings
 		}
 		for _, problem := range status.Problems {
 			*faults = append(*faults, status.Title+": "+problem)
-		}
-		if host, ok := hosts.Lookup(status.Host); ok && host.Setup.HooksFile != "" && !status.Wired && !heard[status.Host].IsZero() {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: its hooks have called before, but %s has none of them now", status.Title, status.ConfigPath))
 		}
 	}
 }

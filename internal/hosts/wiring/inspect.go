@@ -21,6 +21,8 @@ type Status struct {
 	ConfigPath string `json:"config_path"`
 	// Detected is true if the host seems to be in use here.
 	Detected bool `json:"detected"`
+	// Installed is true if init wired it here and was not asked to undo that.
+	Installed bool `json:"installed"`
 	// Wired is true if any part of our wiring is there.
 	Wired  bool     `json:"wired"`
 	Events []string `json:"events"`
@@ -77,7 +79,7 @@ func (o Options) inspectHost(host *hosts.Host) Status {
 	if status.MCP && !isExecutable(server) {
 		status.repairable("%s's MCP server %s does not exist", host.Title, server)
 	}
-	if s.HooksFile != "" {
+	if status.Installed = exists(o.installedMark(host.Name)); s.HooksFile != "" {
 		o.inspectHooks(host, &status)
 	}
 	// A worktree shares the main checkout's hooks, and works without a server of its own.
@@ -126,7 +128,7 @@ func (o Options) inspectHooks(host *hosts.Host, status *Status) {
 			missing = append(missing, event.Name)
 		}
 	}
-	if status.Wired = status.Wired || len(status.Events) > 0; !status.Wired {
+	if status.Wired = status.Wired || len(status.Events) > 0; !status.Wired && !status.Installed {
 		return
 	}
 	if len(missing) > 0 {
@@ -201,7 +203,7 @@ func programOf(command string) string {
 
 func (o Options) inspectGuard(ctx context.Context) Status {
 	status := newStatus(Git, "git")
-	status.Detected, status.Trusted = true, hosts.Trusted
+	status.Detected, status.Trusted, status.Installed = true, hosts.Trusted, exists(o.installedMark(Git))
 	hook, err := o.findPreCommitHook(ctx)
 	if err != nil {
 		status.problem("git: %v.", err)
@@ -211,6 +213,9 @@ func (o Options) inspectGuard(ctx context.Context) Status {
 	script, _ := readFile(hook.path) // What cannot be read holds no guard of ours.
 	before, _, found := aroundGuard(script)
 	if status.Wired = found; !found {
+		if status.Installed {
+			status.repairable("%s has no dos guard", hook.path)
+		}
 		return status
 	}
 	status.Events = []string{"pre-commit"}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"dosd/internal/hosts"
 )
 
 // A rewrite maps a file's content to its next content. Nil stands for no file.
@@ -103,11 +105,32 @@ func (p *planner) trackDirectory(c *Change) {
 }
 
 // receipt returns where the receipt for a file with this content is. Outside a repository there are none.
-func (p *planner) receipt(path string, content []byte) string {
-	if p.Workspace.GitDir == "" {
+func (o Options) receipt(path string, content []byte) string {
+	if o.Workspace.GitDir == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s/dos-init/%x", p.Workspace.Repo, sha256.Sum256(append([]byte(path+"\x00"), content...)))
+	return fmt.Sprintf("%s/dos-init/%x", o.Workspace.Repo, sha256.Sum256(append([]byte(path+"\x00"), content...)))
+}
+
+// installedMark returns the receipt that exists from a host's wiring until its
+// removal by us, by which hooks that vanished differ from hooks never wanted.
+func (o Options) installedMark(name string) string {
+	place := o.Workspace.Repo
+	if host, isHost := hosts.Lookup(name); isHost && host.Setup.HooksFile == "" {
+		return ""
+	} else if isHost {
+		place = o.hooksFile(host.Setup)
+	}
+	return o.receipt(place, []byte("installed "+name))
+}
+
+func (p *planner) markInstalled(name string) {
+	switch mark := p.installedMark(name); {
+	case p.Uninstall && exists(mark):
+		p.record(mark, []byte{}, nil)
+	case !p.Uninstall && !exists(mark):
+		p.record(mark, nil, []byte{})
+	}
 }
 
 func (p *planner) record(receipt string, before, after []byte) {

@@ -80,6 +80,7 @@ func Plan(ctx context.Context, o Options) (Proposal, error) {
 		if err != nil {
 			return Proposal{}, err
 		}
+		p.markInstalled(name)
 	}
 	if err := p.settle(); err != nil {
 		return Proposal{}, err
