@@ -63,6 +63,7 @@ type claudeFields struct {
 	PromptID        string `json:"prompt_id"`
 	IsInterrupt     bool   `json:"is_interrupt"`
 	BackgroundTasks []struct {
+		ID     string `json:"id"`
 		Status string `json:"status"`
 	} `json:"background_tasks"`
 }
@@ -76,9 +77,10 @@ func refineClaude(p *payload, e *hook.Event) {
 		if p.AgentType != nil && *p.AgentType == "" {
 			e.Kind, e.Agent, e.Message, e.Transcript = hook.Heartbeat, "", "", p.Transcript
 		}
+		fallthrough
 	case hook.Stop:
 		for _, task := range p.BackgroundTasks {
-			e.Background = e.Background || !slices.Contains([]string{"completed", "failed", "killed"}, task.Status)
+			e.Background = e.Background || (e.Agent == "" || task.ID != e.Agent) && !slices.Contains([]string{"completed", "failed", "killed"}, task.Status)
 		}
 	case hook.PostTool:
 		call.ResultDigest = resultDigest(without(p.Response, variesInClaudeResult), p.Error)

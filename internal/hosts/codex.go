@@ -12,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"dosd/internal/shell"
 	"dosd/internal/textfile"
 	"dosd/kernel/hook"
 )
@@ -58,6 +59,7 @@ var codex = Host{
 
 type codexFields struct {
 	TurnID string `json:"turn_id"`
+	Outer  string `json:"parent_tool_use_id"`
 	Remote bool   `json:"tool_target_is_remote"`
 }
 
@@ -67,6 +69,9 @@ func sentByCodex(p *payload) bool {
 
 func refineCodex(p *payload, e *hook.Event) {
 	isPatch := e.Call.Tool == "apply_patch"
+	if isPatch {
+		e.Call.Replaces = p.Outer
+	}
 	if isPatch && !p.Remote {
 		e.Call.Writes = patchPaths(as[toolInput](p.Input).Command, e.Cwd)
 	}
@@ -84,29 +89,8 @@ func refineCodex(p *payload, e *hook.Event) {
 func patchPaths(patch, cwd string) []string {
 	var paths []string
 	seen := map[string]bool{}
-	updating := false
-	for line := range strings.Lines(patch) {
-		// Codex accepts an indented header, except in an update, where it is a line of context.
-		if !updating {
-			line = strings.TrimSpace(line)
-		}
-		header, isHeader := strings.CutPrefix(line, "*** ")
-		if !isHeader {
-			continue
-		}
-		action, path, _ := strings.Cut(header, ": ")
-		switch action {
-		case "Add File", "Delete File":
-			updating = false
-		case "Update File", "Move to":
-			updating = true
-		default:
-			continue
-		}
-		if path = strings.TrimSpace(path); path == "" {
-			continue
-		}
-		if path = resolve(cwd, path); !seen[path] {
+	for name := range shell.PatchFiles(patch) {
+		if path := resolve(cwd, name); !seen[path] {
 			seen[path] = true
 			paths = append(paths, path)
 		}

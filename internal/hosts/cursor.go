@@ -41,6 +41,7 @@ var cursor = Host{
 	shells:      []string{"Shell"},
 	mcpPrefix:   "MCP:",
 	needsCaller: true,
+	resubmits:   true,
 }
 
 type cursorFields struct {

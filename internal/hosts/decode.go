@@ -65,6 +65,10 @@ func Decode(verb, dialect, cwd string, data []byte) (Exchange, error) {
 	switch named.Kind {
 	case hook.SessionStart, hook.SessionEnd:
 		x.Event.Source = knownSource(cmp.Or(p.Source, p.Reason))
+	case hook.Prompt:
+		if bytes.HasSuffix(p.Prompt, []byte(stopNotice+`"`)) {
+			x.Event.Kind = hook.Heartbeat
+		}
 	case hook.PreTool, hook.PostTool:
 		x.Event.Call = host.call(&p, cwd)
 	default:

@@ -80,7 +80,7 @@ func TestCapturedEvents(t *testing.T) {
 		"codex/failed-shell":         post(runs("Bash", "exit 3", "/repo"), hook.Unknown),
 		"codex/shell-in-pkg":         pre(runs("Bash", "touch wd.out", "/repo/pkg")),
 		"codex/shell-patch":          pre(runs("Bash", "apply_patch <<'P'\n*** Begin Patch\n*** Add File: heredoc.out\n+x\n*** End Patch\nP", "/repo")),
-		"codex/shell-patch-inner":    pre(writes("apply_patch", "/repo/heredoc.out")),
+		"codex/shell-patch-inner":    pre(hook.Call{Tool: "apply_patch", Writes: []string{"/repo/heredoc.out"}, Replaces: "call_2"}),
 		"codex/view-image":           pre(hook.Call{Tool: "view_image"}),
 		"codex/subagent-patch":       by("01a2d6be-163c-7022-aa95-258590645888", pre(writes("apply_patch", "/repo/sub.out"))),
 		"gemini/start":               {Kind: hook.SessionStart},

@@ -35,24 +35,19 @@ var gemini = Host{
 		Trusted:         trustedByGemini,
 	},
 
-	reopen:      "gemini --resume",
-	sent:        sentByGemini,
-	refine:      refineGemini,
-	reply:       replyGemini,
-	edits:       []string{"write_file", "replace"},
-	shells:      []string{"run_shell_command"},
-	mcpPrefix:   "mcp_" + ServerName + "_",
-	needsCaller: true,
+	resubmits: true,
+	reopen:    "gemini --resume",
+	sent:      sentByGemini,
+	refine:    refineGemini,
+	reply:     replyGemini,
+	edits:     []string{"write_file", "replace"},
+	shells:    []string{"run_shell_command"},
+	mcpPrefix: "mcp_" + ServerName + "_",
 }
 
 type geminiFields struct {
-	Prompt         view   `json:"prompt"`
 	PromptResponse string `json:"prompt_response"`
 }
-
-// stopNotice ends the reason for a blocked stop. Gemini submits that reason as a
-// prompt, which must not pass for the person starting a new turn.
-const stopNotice = "(From the dosd stop hook.)"
 
 func sentByGemini(p *payload) bool {
 	switch p.EventName {
@@ -64,10 +59,6 @@ func sentByGemini(p *payload) bool {
 
 func refineGemini(p *payload, e *hook.Event) {
 	switch e.Kind {
-	case hook.Prompt:
-		if bytes.HasSuffix(p.Prompt, []byte(stopNotice+`"`)) {
-			e.Kind = hook.Heartbeat
-		}
 	case hook.Stop:
 		e.Message = latestGeminiMessage(p)
 	case hook.PostTool:
@@ -123,14 +114,11 @@ func latestGeminiMessage(p *payload) string {
 }
 
 func replyGemini(x *Exchange, d hook.Decision) any {
-	if x.Event.Kind == hook.Stop && d.Refusal != "" {
-		d.Refusal += "\n" + stopNotice
-	}
 	return verdict{
 		Decision: when(d.Refusal, "deny"),
 		Reason:   d.Refusal,
 		Warning:  d.Warning,
-		Specific: specific{Context: d.Context, ToolInput: x.argumentsWithCaller(d)}.about(x),
+		Specific: specific{Context: d.Context}.about(x),
 	}
 }
 

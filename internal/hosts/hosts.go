@@ -53,8 +53,10 @@ type Host struct {
 	edits, shells []string
 	// mcpPrefix comes before the name of each of our MCP tools.
 	mcpPrefix string
-	// needsCaller is true if nothing in an MCP request links it to a hook call.
+	// needsCaller is true if neither an MCP request nor its server's process links it to one conversation.
 	needsCaller bool
+	// resubmits is true if the reason for a blocked stop comes back as a prompt.
+	resubmits bool
 }
 
 // Event is one of a host's hook events.

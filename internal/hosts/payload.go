@@ -18,6 +18,7 @@ type payload struct {
 	AgentTranscript string   `json:"agent_transcript_path"`
 	Source          string   `json:"source"`
 	Reason          string   `json:"reason"`
+	Prompt          view     `json:"prompt"`
 	LastMessage     string   `json:"last_assistant_message"`
 	Tool            string   `json:"tool_name"`
 	CallID          string   `json:"tool_use_id"`

@@ -7,6 +7,10 @@ import (
 	"dosd/kernel/hook"
 )
 
+// stopNotice ends a reason that the host submits as a prompt, which must not
+// pass for the person starting a new turn.
+const stopNotice = "(From the dosd stop hook.)"
+
 // Reply returns what the hook prints to give the host this decision: one JSON
 // object, or nothing. Parts that the host would not take at this event are left out.
 func (x Exchange) Reply(d hook.Decision) []byte {
@@ -18,6 +22,9 @@ func (x Exchange) Reply(d hook.Decision) []byte {
 			d.Refusal = strings.TrimSpace(d.Refusal + "\n\n" + d.Context)
 		}
 		d.Context = ""
+	}
+	if x.Host.resubmits && x.Event.Kind == hook.Stop && d.Refusal != "" {
+		d.Refusal += "\n" + stopNotice
 	}
 	reply, err := json.Marshal(x.Host.reply(&x, d))
 	if err != nil || string(reply) == "{}" {
@@ -57,12 +64,11 @@ type specific struct {
 	Reason       string          `json:"permissionDecisionReason,omitempty"`
 	Context      string          `json:"additionalContext,omitempty"`
 	UpdatedInput map[string]view `json:"updatedInput,omitempty"`
-	ToolInput    map[string]view `json:"tool_input,omitempty"`
 }
 
 // about names the event in a part that says anything. Hosts ignore the part without it.
 func (s specific) about(x *Exchange) specific {
-	if s.Permission != "" || s.Context != "" || s.UpdatedInput != nil || s.ToolInput != nil {
+	if s.Permission != "" || s.Context != "" || s.UpdatedInput != nil {
 		s.EventName = x.eventName
 	}
 	return s

@@ -44,19 +44,19 @@ func (r *Referee) credit(ctx context.Context, run *runner, heads map[string]stri
 }
 
 func (r *Referee) madeSince(ctx context.Context, ws workspace.Workspace, before string) ([]history.Made, error) {
-	quick, cancel := context.WithTimeout(ctx, headPatience)
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	if head, err := r.gitOf(ws).Head(quick); err != nil || head == before {
+	if head, err := r.gitOf(ws).Head(ctx); err != nil || head == before {
 		return nil, err
 	}
-	ctx, cancel = context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
 	return history.MadeSince(ctx, r.gitOf(ws), before)
 }
 
 func (r *Referee) recordCommits(run *runner, ws workspace.Workspace, made []history.Made) {
+	if c := r.repo(ws.Repo).checkouts[ws.Root]; c != nil {
+		c.committed = stamp{} // a look in the middle of the call saw only half of it
+	}
 	if ws.Repo != run.Repo {
-		run.activity.Roamed = true
 		r.progress(run)
 		return
 	}
@@ -68,6 +68,7 @@ func (r *Referee) recordCommits(run *runner, ws workspace.Workspace, made []hist
 			if !slices.Contains(member.Made, commit.Mark) {
 				member.Made = append(slices.Clip(member.Made[max(0, len(member.Made)-maxMade):]), commit.Mark)
 				member.activity.Turn.Commits++
+				member.activity.Checks.LastPush = ""
 				if member == run || member.Checkout == ws.Root {
 					member.Checkout, member.Branch = ws.Root, commit.Branch
 				}
@@ -79,7 +80,7 @@ func (r *Referee) recordCommits(run *runner, ws workspace.Workspace, made []hist
 	}
 }
 
-// madeByAnother settles a commit that appeared while two runs had a command in flight.
+// madeByAnother settles a commit that appeared during a call, but that others may have made.
 func (r *Referee) madeByAnother(run *runner, ws workspace.Workspace, commit history.Made) bool {
 	if slices.Contains(run.Made, commit.Mark) {
 		return true // it is credited already
@@ -87,12 +88,15 @@ func (r *Referee) madeByAnother(run *runner, ws workspace.Workspace, commit hist
 	if ledger.Carries(commit.Commit, run.wroteIn(ws.Root)) {
 		return false
 	}
+	commits := func(call ledger.Call) bool { return call.Commits }
+	plainly := run.calling(commits)
 	for other := range r.repo(ws.Repo).runs {
 		if !other.Live() || r.related(other.ID, run.ID) {
 			continue
 		}
 		mayCommit := other.calling(func(call ledger.Call) bool { return call.Heads != nil })
-		if other.Has(ledger.Mark{SHA: commit.Mark.SHA}) || mayCommit && ledger.Carries(commit.Commit, other.wroteIn(ws.Root)) {
+		if other.Has(ledger.Mark{SHA: commit.Mark.SHA}) || !plainly && other.Checkout == ws.Root && other.calling(commits) ||
+			(mayCommit || !plainly) && ledger.Carries(commit.Commit, other.wroteIn(ws.Root)) {
 			return true
 		}
 	}

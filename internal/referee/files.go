@@ -1,6 +1,7 @@
 package referee
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -21,6 +22,10 @@ type fileState struct {
 	// blob is set if hashed is: the content's git id, or empty for a missing file.
 	blob   string
 	hashed bool
+	// blobWithLF, for content with CRLF, is the id that it gets where git converts line endings.
+	blobWithLF string
+	// untouched is true from a lease's grant until its file is written.
+	untouched bool
 }
 
 // maxHashed is the largest file whose content is read; a larger one goes by its stamp.
@@ -36,6 +41,9 @@ func readFileState(path, like string) fileState {
 	if state.stamp.size <= maxHashed {
 		if content, _, err := salvage.Read(path); err == nil {
 			state.blob = git.BlobID(content, like)
+			if withLF := bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")); len(withLF) < len(content) {
+				state.blobWithLF = git.BlobID(withLF, like)
+			}
 		}
 	}
 	return state
@@ -103,11 +111,12 @@ func (r *Referee) namedByAnother(g *grant) bool {
 }
 
 // absorbOwnChanges takes what happened to a run's files during its own command,
-// such as a formatter's, for its own work.
+// such as a formatter's, for its own work. That is a guess, so it is no evidence
+// that the tests are out of date.
 func (r *Referee) absorbOwnChanges(run *runner, edit *hook.Edit) {
 	for member := range run.lineage() {
 		for g := range r.changedFiles(member) {
-			r.recordWrite(run, absolute(g.Lease), g.seen.blob, edit)
+			r.recordWrite(run, absolute(g.Lease), g.seen, edit)
 		}
 	}
 }

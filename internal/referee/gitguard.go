@@ -40,7 +40,7 @@ func (r *Referee) guardGit(ctx context.Context, call hookCall, ops []hook.GitOp)
 			dirty = r.dirtyOrPresumed(ctx, ws, roots)
 			dirtyIn[ws.Root] = dirty
 		}
-		if len(dirty) == 0 {
+		if len(dirty) == 0 || r.staysPut(ctx, ws, op) {
 			continue
 		}
 		r.soon(func() {
@@ -54,6 +54,17 @@ func (r *Referee) guardGit(ctx context.Context, call hookCall, ops []hook.GitOp)
 		}
 	}
 	return refusal, nil
+}
+
+// staysPut reports whether a command only changes to the branch that is checked out.
+func (r *Referee) staysPut(ctx context.Context, ws workspace.Workspace, op hook.GitOp) bool {
+	if op.Branch == "" {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitPatience/2)
+	defer cancel()
+	current, _ := r.gitOf(ws).Branch(ctx) // without an answer, it may well move
+	return current == "refs/heads/"+op.Branch
 }
 
 // resolved spells a command's paths as the checkout's are spelled, without symlinks.
@@ -127,7 +138,7 @@ func (r *Referee) guardFor(run *runner, ws workspace.Workspace, dirty []git.Unco
 		if holders := r.covering(r.repo(ws.Repo), lease.OneFile(file.Path), r.worksAgainst(run, ws)); len(holders) > 0 {
 			g := holders[0]
 			holder := r.holderOf(g)
-			if g.Automatic() && r.mayHandOver(g) {
+			if r.mayHandOver(g) || r.mayBeOwn(run, g) {
 				holder.Idle = max(holder.Idle, r.settings.IdleHandover)
 			}
 			guard.Others = append(guard.Others, hook.Work{Path: file.Path, Holder: holder, Modified: file.Modified, Staged: file.Staged, Untracked: file.Untracked})

@@ -2,11 +2,11 @@ package referee
 
 import (
 	"context"
+	"time"
 
 	"dosd/internal/hosts"
 	"dosd/internal/workspace"
 	"dosd/kernel/hook"
-	"dosd/ledger"
 )
 
 // hookCall is one event from a host.
@@ -26,10 +26,15 @@ type hookState struct {
 	closed string
 	// said is its latest message, on hosts whose stop lacks it.
 	said string
-	// greeted is true once it has been told who else works in its checkout.
-	greeted bool
+	// newcomer is true until it has been told who else works in its checkout.
+	newcomer bool
 	// warned holds the files about which it has had the note on other worktrees.
 	warned map[string]bool
+	// wiped is true from when it was taken for a cleared conversation until its next prompt.
+	wiped bool
+	// mayContinue holds the conversations that the person may have cleared, at clearedAt, to start it.
+	mayContinue []*runner
+	clearedAt   time.Time
 	// moved is true if it was reopened in a new process while the old one still ran.
 	moved bool
 }
@@ -49,16 +54,15 @@ func (r *Referee) decide(ctx context.Context, call hookCall) (hook.Decision, err
 		return r.atStop(ctx, call)
 	case hook.SessionEnd:
 		return hook.Decision{}, r.endSession(ctx, call)
+	case hook.SessionStart: // its greeting should know of a run that has only just died
+		if ws, found := homeOf(call, nil); found {
+			r.catchUp(ctx, ws.Repo)
+		}
 	}
 	return r.withHookRun(ctx, call, nil, func(run *runner, _ *hook.Decision) error {
 		switch call.Kind {
 		case hook.Prompt:
-			for _, member := range run.family() {
-				r.closeCalls(member)
-			}
-			run.activity.Turn, run.said = ledger.Turn{}, ""
-			r.progress(run)
-			r.checkOwnFiles(run)
+			r.beginTurn(run)
 		case hook.SessionStart:
 			if call.Source != hook.Compacted { // nothing happens until the person speaks
 				r.endTurn(run, false)
@@ -82,7 +86,8 @@ func (r *Referee) withHookRun(ctx context.Context, call hookCall, targets []targ
 		}
 		r.beat(run)
 		r.repo(run.Repo).heard[call.host.Name] = run.activity.HeardAt
-		if err = decide(run, &decision); err == nil && call.TakesContext && decision.Refusal == "" {
+		err = decide(run, &decision)
+		if denied := call.Kind == hook.PreTool && decision.Refusal != ""; err == nil && (call.TakesContext || denied) {
 			decision.Context = hook.Context(r.takeNotes(run))
 		}
 	})
@@ -109,42 +114,6 @@ func (r *Referee) takeNotes(run *runner) []string {
 		notes = append(notes, news[:min(len(news), maxNotes)]...)
 	}
 	return notes
-}
-
-// closeCalls forgets the calls whose end was never reported.
-func (r *Referee) closeCalls(run *runner) {
-	for id := range run.mcpCalls {
-		delete(r.mcpCalls, id)
-	}
-	run.mcpCalls, run.activity.Turn.Calls = nil, nil
-}
-
-// calling reports whether any call in flight fits.
-func (run *runner) calling(fits func(ledger.Call) bool) bool {
-	for _, call := range run.activity.Turn.Calls {
-		if fits(call) {
-			return true
-		}
-	}
-	return false
-}
-
-// endTurn makes a run idle, and lets go of the files that it left clean.
-func (r *Referee) endTurn(run *runner, background bool) {
-	r.closeCalls(run)
-	run.activity.Turn.Over, run.activity.Turn.Background, run.activity.Turn.Loop = true, background, ledger.Loop{}
-	r.settleRun(run, "the turn ended with the file clean")
-	repos := map[*repo]bool{}
-	for g := range run.grants {
-		repos[g.repo] = true
-	}
-	if len(repos) > 0 { // someone may be waiting for its files by then
-		r.after(r.settings.IdleHandover, func() {
-			for repo := range repos {
-				r.stirred[repo] = struct{}{}
-			}
-		})
-	}
 }
 
 // homeOf returns the checkout that an agent works in: its directory's, else the first that it writes to.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"dosd/client"
@@ -25,9 +26,6 @@ type agentKey struct{ session, subagent string }
 // supervisor of the agent that is really calling.
 func (r *Referee) callingRun(ctx context.Context, caller client.Caller) *runner {
 	found := r.mcpCalls[caller.CallID]
-	if found == nil && caller.CallID == "" && caller.Session == "" {
-		found = r.runs[caller.HookRun] // where the host gives a link, the model could have forged this
-	}
 	if found == nil && len(r.agents) > 0 {
 		found = r.agentCalling(ctx, caller)
 	}
@@ -41,42 +39,50 @@ func (r *Referee) callingRun(ctx context.Context, caller client.Caller) *runner 
 }
 
 func (r *Referee) agentCalling(ctx context.Context, caller client.Caller) *runner {
-	if caller.MCP {
-		if run := r.agents[agentKey{session: mcpSession(ctx, caller)}]; run != nil && run.Live() {
-			return run
+	if caller.Session != "" {
+		session := r.agents[agentKey{session: caller.Session}]
+		if session == nil || caller.MCP {
+			return session
 		}
-	} else if session := r.agents[agentKey{session: caller.Session}]; session != nil {
 		// A subagent's shell has only its parent's session id, so ask who is running a command.
 		return cmp.Or(soleCaller(session.family()), session)
 	}
-	if caller.Session != "" || !r.anyCallInFlight(caller.MCP) {
+	if !caller.MCP {
+		return soleCaller(r.runsAbove(proc.Calling(ctx), (*runner).callsShell))
+	}
+	if calling := r.runsAbove(proc.Calling(ctx), (*runner).callsMCP); len(calling) == 1 {
+		return calling[0]
+	}
+	if named := r.runs[caller.HookRun]; named != nil && named.callsMCP() { // the model can write that argument too
+		return named
+	}
+	return r.agents[agentKey{session: mcpSession(ctx, caller)}]
+}
+
+func (run *runner) callsMCP() bool { return len(run.mcpCalls) > 0 }
+
+func (run *runner) callsShell() bool {
+	return run.calling(func(call ledger.Call) bool { return call.Shell })
+}
+
+// runsAbove returns the runs that are calling, among those of the nearest host at or above a process.
+func (r *Referee) runsAbove(pid int, calling func(*runner) bool) []*runner {
+	if !r.anyRun(calling) { // spares a walk up the process tree
 		return nil
 	}
-	for ancestor := range proc.Ancestry(proc.Calling(ctx)) {
+	for ancestor := range proc.Ancestry(pid) {
 		if w := r.watches[keyOf(ancestor.Process)]; w != nil && len(w.runs) > 0 {
-			var hosted []*runner
-			for run := range w.runs {
-				if run.Hooked() && (!caller.MCP || len(run.mcpCalls) > 0) {
-					hosted = append(hosted, run)
-				}
-			}
-			if caller.MCP && len(hosted) == 1 {
-				return hosted[0]
-			}
-			return soleCaller(hosted)
+			return slices.DeleteFunc(slices.Collect(maps.Keys(w.runs)), func(run *runner) bool { return !calling(run) })
 		}
 	}
 	return nil
 }
 
-// anyCallInFlight spares a walk up the process tree when no agent could be the caller.
-func (r *Referee) anyCallInFlight(mcp bool) bool {
-	if mcp {
-		return len(r.mcpCalls) > 0
-	}
+// anyRun reports whether any run that is bound to a process fits.
+func (r *Referee) anyRun(fits func(*runner) bool) bool {
 	for _, w := range r.watches {
 		for run := range w.runs {
-			if run.calling(func(call ledger.Call) bool { return call.Shell }) {
+			if fits(run) {
 				return true
 			}
 		}

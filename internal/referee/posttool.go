@@ -50,16 +50,25 @@ func (r *Referee) afterTool(ctx context.Context, call hookCall) (hook.Decision, 
 	limits := loopLimits(call.Cwd)
 	return r.withHookRun(ctx, call, targets, func(run *runner, _ *hook.Decision) error {
 		r.resumeTurn(run)
-		edit := r.recordWrites(run, files, call.Call.Outcome)
-		if call.Call.Command != "" {
-			r.absorbOwnChanges(run, &edit)
-			for member := range run.lineage() {
-				member.activity.Checks = hook.AfterCommand(member.activity.Checks, call.Call, effects)
+		if !opened {
+			if err := r.leaseWritten(run, files, call.Call); err != nil {
+				return err
 			}
-			run.activity.Roamed = run.activity.Roamed || !workspace.Within(run.Checkout, call.Call.Dir) && flight.Heads[run.Checkout] == "" || len(flight.Heads) > 1
 		}
-		r.closeCall(run, call.Call.ID, opened)
-		r.checkOwnFiles(run)
+		edit := r.recordWrites(run, files, call.Call.Outcome)
+		if effects.MayWriteUnnamed() {
+			r.absorbOwnChanges(run, &edit)
+		}
+		for member := range run.lineage() {
+			member.activity.Checks = hook.AfterCommand(member.activity.Checks, call.Call, effects)
+		}
+		if r.closeCall(run, call.Call.ID); opened {
+			run.closed = call.Call.ID
+			r.closeEditsBefore(run, flight)
+		}
+		if !effects.MayWriteUnnamed() {
+			r.checkOwnFiles(run)
+		}
 		for root := range flight.Heads {
 			if c := r.repo(run.Repo).checkouts[root]; c != nil {
 				r.settleIfCommitted(c)
@@ -82,15 +91,15 @@ func loopLimits(dir string) hook.LoopLimits {
 	return ws.LastGoodConfig().ToolStream
 }
 
-func (r *Referee) closeCall(run *runner, id string, opened bool) {
-	delete(run.activity.Turn.Calls, id)
-	delete(run.mcpCalls, id)
-	if r.mcpCalls[id] == run {
-		delete(r.mcpCalls, id)
+// leaseWritten gives a run the free files that it wrote while we were not told.
+func (r *Referee) leaseWritten(run *runner, files []written, call hook.Call) error {
+	var free []target
+	for _, file := range files {
+		if claim := file.claim(); call.Outcome != hook.Failed && r.repo(file.Repo).FirstHeldAgainst(run.holder(), &claim) == nil {
+			free = append(free, file.target)
+		}
 	}
-	if opened {
-		run.closed = id
-	}
+	return r.leaseAll(run, free, call.Command != "", false)
 }
 
 // recordWrites credits a run with the files that its call changed, and blames
@@ -110,15 +119,18 @@ func (r *Referee) recordWrites(run *runner, files []written, outcome hook.Outcom
 		}
 		for _, g := range holders {
 			foreign := g.RunID == "" || !r.related(g.RunID, run.ID)
-			if g.Automatic() && (changed || !foreign) {
+			if g.Automatic() && (changed || !foreign && outcome == hook.Succeeded) {
 				g.seen = file.fileState
 			}
 			if foreign && changed {
 				r.reportBreach(g, run, file.Path)
 			}
 		}
-		if changed {
-			r.recordWrite(run, file.absolute(), file.blob, &edit)
+		// Tidying a scratch file away does not call for the tests again.
+		if changed && r.recordWrite(run, file.absolute(), file.fileState, &edit) && file.blob != "" {
+			for member := range run.lineage() {
+				member.activity.Checks = hook.AfterEdit(member.activity.Checks, run.shown(file.absolute()))
+			}
 		}
 	}
 	return edit
@@ -134,27 +146,35 @@ func (r *Referee) reportBreach(g *grant, culprit *runner, path string) {
 	}
 }
 
-// recordWrite notes one file's new content for a run and those it works for.
-func (r *Referee) recordWrite(run *runner, path, blob string, edit *hook.Edit) {
+// recordWrite notes one file's content for a run and those it works for, and reports whether that is news.
+func (r *Referee) recordWrite(run *runner, path string, state fileState, edit *hook.Edit) bool {
 	versions := run.activity.Wrote[path]
-	if len(versions) > 0 && versions[len(versions)-1] == blob {
-		return
+	if len(versions) > 0 && versions[len(versions)-1] == state.blob {
+		return false
 	}
-	shown := path
-	if workspace.Within(run.Checkout, path) {
-		shown = workspace.Relative(run.Checkout, path)
-	}
-	if slices.Contains(versions, blob) {
-		edit.Returned = shown
+	if slices.Contains(versions, state.blob) {
+		edit.Returned = run.shown(path)
 	} else {
 		edit.Advanced = true
 		r.progress(run)
 	}
 	for member := range run.lineage() {
-		member.remember(path, blob)
-		member.activity.Checks, member.activity.Turn.Edited = hook.AfterEdit(member.activity.Checks, shown), true
+		if state.blobWithLF != "" {
+			member.remember(path, state.blobWithLF)
+		}
+		member.remember(path, state.blob)
+		member.activity.Turn.Edited = true
 		r.saveLater(member)
 	}
+	return true
+}
+
+// shown spells an absolute path for the run's agent.
+func (run *runner) shown(path string) string {
+	if workspace.Within(run.Checkout, path) {
+		return workspace.Relative(run.Checkout, path)
+	}
+	return path
 }
 
 // maxWrote bounds the files remembered of one run.

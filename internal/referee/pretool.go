@@ -3,7 +3,9 @@ package referee
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"dosd/client"
@@ -14,8 +16,8 @@ import (
 	"dosd/ledger"
 )
 
-// maxCalls bounds the calls in flight of a host that never reports their end.
-const maxCalls = 256
+// errFreeing puts a decision off until the leases in its way have been freed.
+var errFreeing = errors.New("leases are being freed")
 
 // beforeTool denies a call that would harm another run's work, and otherwise
 // leases every file that it would write: all of them, or none.
@@ -25,7 +27,11 @@ func (r *Referee) beforeTool(ctx context.Context, call hookCall) (decision hook.
 	if refusal, err := r.guardGit(ctx, call, effects.Git); refusal != "" || err != nil {
 		return hook.Decision{Refusal: refusal}, err
 	}
-	flight := ledger.Call{Shell: call.Call.Command != "", RunsDos: effects.Runs("dos"), Heads: r.headsBefore(ctx, call.Call, effects)}
+	visited := checkoutsOf(call.Call, effects)
+	flight := ledger.Call{Shell: call.Call.Command != "", RunsDos: effects.Runs("dos"), Commits: effects.Commits()}
+	if effects.MayCommit() {
+		flight.Heads = r.headsOf(ctx, visited, flight.Commits)
+	}
 	for _, t := range targets {
 		if !t.tree {
 			flight.Writes = append(flight.Writes, t.absolute())
@@ -37,56 +43,43 @@ func (r *Referee) beforeTool(ctx context.Context, call hookCall) (decision hook.
 			r.resumeTurn(run)
 			r.checkOwnFiles(run)
 			for _, t := range targets {
-				if freeing, decision.Refusal = r.checkWrite(run, t, mayRetry); decision.Refusal != "" {
+				var chores []*chore
+				if chores, decision.Refusal = r.checkWrite(run, t, mayRetry); decision.Refusal != "" {
 					return nil
 				}
+				freeing = append(freeing, chores...)
+			}
+			if len(freeing) > 0 {
+				return errFreeing
+			}
+			for _, ws := range visited {
+				run.visit(ws)
 			}
 			r.openCall(run, call.Call, flight)
 			if call.Call.DosTool != "" {
 				decision.Caller = run.ID
 			}
-			return r.leaseAll(run, targets, flight.Shell)
+			return r.leaseAll(run, targets, flight.Shell, true)
 		})
-		if len(freeing) == 0 || err != nil {
+		if !errors.Is(err, errFreeing) {
 			return decision, err
 		}
 		awaitChores(ctx, freeing)
 	}
 }
 
-// resumeTurn notes that a run is working, whether or not a prompt was reported.
-func (r *Referee) resumeTurn(run *runner) {
-	_ = r.takeUp(run) // fails only for a stopped run
-	if run.activity.Turn.Over {
-		run.activity.Turn = ledger.Turn{}
-		r.progress(run)
-	}
-}
-
-func (r *Referee) openCall(run *runner, call hook.Call, flight ledger.Call) {
-	turn := &run.activity.Turn
-	if len(turn.Calls) >= maxCalls {
-		r.closeCalls(run)
-	}
-	if turn.Calls == nil {
-		turn.Calls = map[string]ledger.Call{}
-	}
-	turn.Calls[call.ID] = flight
-	if head, known := flight.Heads[run.Checkout]; known {
-		r.setBase(run, head)
-	}
-	if call.DosTool != "" {
-		if run.mcpCalls == nil {
-			run.mcpCalls = map[string]struct{}{}
-		}
-		run.mcpCalls[call.ID], r.mcpCalls[call.ID] = struct{}{}, run
+// visit notes that a run, and so each run that it works for, works in a checkout.
+func (run *runner) visit(ws workspace.Workspace) {
+	for member := range run.lineage() {
+		member.activity.Roamed = member.activity.Roamed || ws.Root != member.Checkout
+		member.activity.Checks.Abroad = member.activity.Checks.Abroad || ws.Repo != member.Repo
 	}
 }
 
 func (run *runner) holder() lease.Holder { return lease.Holder{Owner: run.ID, RunID: run.ID} }
 
 // checkWrite returns the refusal of a write into another's lease. With mayRetry,
-// it also returns any chores after which the answer could be different.
+// it returns instead any chores after which the answer could be different.
 func (r *Referee) checkWrite(run *runner, t target, mayRetry bool) (freeing []*chore, refusal string) {
 	repo, claim := r.repo(t.Repo), t.claim()
 	conflict := repo.FirstHeldAgainst(run.holder(), &claim)
@@ -94,27 +87,29 @@ func (r *Referee) checkWrite(run *runner, t target, mayRetry bool) (freeing []*c
 		return nil, ""
 	}
 	g := r.grants[conflict.Lease.Token]
+	if mayRetry {
+		g.unsalvageable = nil // the cause may have passed
+		if r.reclaimFor(&ask{repo: repo, holder: run.holder(), place: lease.Front}, &claim) {
+			return repo.pendingChores(), ""
+		}
+	}
 	denial := hook.Denial{Path: t.Path, Holder: r.holderOf(g), LeaseID: g.Token.ID(), Handover: r.settings.IdleHandover, Unsalvageable: g.unsalvageable}
 	if t.tree {
 		denial.Path = cmp.Or(conflict.Subject, t.Path)
 	}
-	if mayRetry && r.reclaimFor(&ask{repo: repo, holder: run.holder(), place: lease.Front}, &claim) {
-		freeing = repo.pendingChores()
-	} else {
-		r.record(client.Event{
-			Repo: t.Repo, Kind: "write.denied", RunID: run.ID, LeaseID: denial.LeaseID, ReasonClass: kernel.LeaseHeld,
-			Detail: fmt.Sprintf("%s is held by %s", denial.Path, g.Owner),
-		})
-	}
-	return freeing, denial.Message(time.Now())
+	r.record(client.Event{
+		Repo: t.Repo, Kind: "write.denied", RunID: run.ID, LeaseID: denial.LeaseID, ReasonClass: kernel.LeaseHeld,
+		Detail: fmt.Sprintf("%s is held by %s", denial.Path, g.Owner),
+	})
+	return nil, denial.Message(time.Now())
 }
 
-// leaseAll gives a run each file that it does not hold yet.
-func (r *Referee) leaseAll(run *runner, targets []target, byShell bool) error {
+// leaseAll gives a run each file that it does not hold yet, ahead of the write or after it.
+func (r *Referee) leaseAll(run *runner, targets []target, byShell, ahead bool) error {
 	unchecked := map[*checkout][]*grant{}
 	for _, t := range targets {
 		repo, claim := r.repo(t.Repo), t.claim()
-		run.activity.Roamed = run.activity.Roamed || t.Root != run.Checkout
+		run.visit(t.Workspace)
 		if held := repo.Held.Find(run.holder(), &claim); held != nil {
 			r.grants[held.Token].expectWrite()
 			continue
@@ -128,7 +123,10 @@ func (r *Referee) leaseAll(run *runner, targets []target, byShell bool) error {
 		if err != nil {
 			return err
 		}
-		if g.seen = (fileState{stamp: stampOf(t.absolute()), known: true}); byShell {
+		if ahead {
+			g.seen = fileState{stamp: stampOf(t.absolute()), known: true, untouched: true}
+		}
+		if byShell {
 			unchecked[c] = append(unchecked[c], g)
 		}
 	}
@@ -154,28 +152,38 @@ func (r *Referee) noteOtherWorktrees(run *runner, repo *repo, t target) {
 	}
 }
 
-// headPatience is how long a command waits for HEAD to be read before it runs.
-const headPatience = 100 * time.Millisecond
-
-// headsBefore reads HEAD in each checkout where a command might commit.
-func (r *Referee) headsBefore(ctx context.Context, call hook.Call, effects hook.Effects) map[string]string {
-	if !effects.MayCommit() {
+// checkoutsOf returns the checkouts in which a command starts or runs git.
+func checkoutsOf(call hook.Call, effects hook.Effects) (checkouts []workspace.Workspace) {
+	if call.Command == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, headPatience)
-	defer cancel()
 	dirs := []string{call.Dir}
 	for _, op := range effects.Git {
-		if op.Dir != call.Dir {
-			dirs = append(dirs, op.Dir)
+		dirs = append(dirs, op.Dir)
+	}
+	for _, dir := range slices.Compact(dirs) {
+		if ws, err := workspace.FindRepo(dir); err == nil {
+			checkouts = append(checkouts, ws)
 		}
 	}
+	return checkouts
+}
+
+// headPatience is how long a command that only might commit waits for HEAD to be read.
+const headPatience = 100 * time.Millisecond
+
+// headsOf reads HEAD in each checkout, ahead of a command that might commit there, or plainly will.
+func (r *Referee) headsOf(ctx context.Context, checkouts []workspace.Workspace, plainly bool) map[string]string {
+	patience := headPatience
+	if plainly {
+		patience = gitPatience / 2
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	heads := map[string]string{}
-	for _, dir := range dirs {
-		if ws, err := workspace.FindRepo(dir); err == nil {
-			if head, err := r.gitOf(ws).Head(ctx); err == nil {
-				heads[ws.Root] = head
-			}
+	for _, ws := range checkouts {
+		if head, err := r.gitOf(ws).Head(ctx); err == nil {
+			heads[ws.Root] = head
 		}
 	}
 	return heads

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"dosd/internal/phrase"
@@ -74,6 +75,8 @@ func (r *Referee) salvage(ctx context.Context, root string, claims []lease.Claim
 			}
 		}
 	}
+	ctx, cancel := context.WithTimeout(r.life, chorePatience-gitPatience) // apart from the listing's, which may be used up
+	defer cancel()
 	items := make([]ledger.Salvaged, len(paths))
 	for i, path := range paths {
 		base, _ := r.gitOf(ws).BlobAt(ctx, "HEAD", path) // left unknown, it only makes a restore more careful
@@ -116,8 +119,12 @@ func (r *Referee) finishRetiring(job retirement, run *runner, grants []*grant, s
 		run.Salvage = slices.Concat(older, saved)
 		r.recordRun(&run.Run, "salvage.saved", "", phrase.List(paths, 10))
 	}
+	failureOf := func(path string) string { return "uncommitted work could not be salvaged: " + path + ": " }
+	run.Unsalvaged = slices.DeleteFunc(slices.Clone(run.Unsalvaged), func(earlier string) bool {
+		return slices.ContainsFunc(grants, func(g *grant) bool { return g.Automatic() && strings.HasPrefix(earlier, failureOf(g.File())) })
+	})
 	for path, err := range failed {
-		detail := fmt.Sprintf("uncommitted work could not be salvaged: %s: %v", path, err)
+		detail := failureOf(path) + err.Error()
 		r.Log.Warn("salvage failed", "run", run.ID, "path", path, "error", err)
 		r.recordRun(&run.Run, "salvage.failed", "", detail)
 		run.Unsalvaged, dirty[path] = append(slices.Clip(run.Unsalvaged), detail), true
@@ -166,14 +173,6 @@ func (r *Referee) mayHandOver(g *grant) bool {
 	return r.idleFor(g.run) >= r.settings.IdleHandover || r.verdict(g.run).Verdict == liveness.Stalled
 }
 
-// idleFor returns how long a run has been idle, or a negative duration if it is not.
-func (r *Referee) idleFor(run *runner) time.Duration {
-	if phase := run.phase(); phase != liveness.Waiting && phase != liveness.Suspended || r.busy(run) {
-		return -1
-	}
-	return r.silence(run)
-}
-
 // reclaim is [Referee.reclaimFor] for a decision that may be a refusal.
 func (r *Referee) reclaim(a *ask, decision kernel.Decision) bool {
 	if decision.Conflict == nil {
@@ -190,13 +189,15 @@ func (r *Referee) reclaim(a *ask, decision kernel.Decision) bool {
 // and reports whether it is worth waiting for that.
 func (r *Referee) reclaimFor(a *ask, claim *lease.Claim) bool {
 	var idle []*grant
+	asker := r.runs[a.holder.RunID]
+	passes := func(g *grant) bool { return r.mayHandOver(g) || g.unsalvageable == nil && r.mayBeOwn(asker, g) }
 	for conflict := range a.obstacles(claim) {
 		g := r.grants[conflict.Lease.Token]
 		switch {
 		case conflict.Queued:
 			return false
 		case g.retiring:
-		case r.mayHandOver(g):
+		case passes(g):
 			idle = append(idle, g)
 		case !g.Automatic() || !r.settleIfCommitted(r.checkout(g.repo, g.Checkout)):
 			return false
@@ -205,7 +206,7 @@ func (r *Referee) reclaimFor(a *ask, claim *lease.Claim) bool {
 	r.retire(retirement{
 		grants: idle, onlyIfSaved: true,
 		cause:  fmt.Sprintf("%s wanted it while its holder was idle; its uncommitted changes were salvaged and left in place", a.holder.Owner),
-		spared: func(g *grant) bool { return !r.mayHandOver(g) },
+		spared: func(g *grant) bool { return !passes(g) },
 	})
 	return len(a.repo.chores) > 0
 }

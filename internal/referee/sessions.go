@@ -3,7 +3,6 @@ package referee
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -18,16 +17,21 @@ import (
 // runFor returns the live run behind an event, or nil if it should have none.
 func (r *Referee) runFor(ctx context.Context, call hookCall, targets []target) (*runner, error) {
 	run := r.agents[agentKey{call.Session, call.Agent}]
-	if run != nil && run.Live() && run.Hooked() && call.Kind != hook.SessionStart {
+	if run != nil && run.Live() && run.Hooked() && call.Kind != hook.SessionStart && call.Kind != hook.Prompt {
 		return run, nil
 	}
-	if (run == nil || !run.Live()) && call.Kind == hook.Heartbeat {
-		return nil, nil // a straggler brings nothing back to life
+	// A straggler brings nothing back to life: a hook can outlive a host that was killed.
+	died := run != nil && run.Stop.Phase == liveness.Dead && run.AdoptedBy == ""
+	opens := call.Kind == hook.SessionStart || call.Kind == hook.Prompt || call.Kind == hook.PreTool || call.Kind == hook.SubagentStart
+	if died && !opens || (run == nil || !run.Live()) && call.Kind == hook.Heartbeat {
+		return nil, nil
 	}
 	var parent *runner
 	if call.Agent != "" {
 		main := call
-		main.Agent, main.Kind = "", hook.SubagentStart
+		if main.Agent = ""; opens {
+			main.Kind = hook.SubagentStart
+		}
 		var err error
 		if parent, err = r.runFor(ctx, main, targets); parent == nil || err != nil {
 			return nil, err
@@ -35,7 +39,13 @@ func (r *Referee) runFor(ctx context.Context, call hookCall, targets []target) (
 	}
 	host, _ := proc.Host(proc.Calling(ctx))
 	if run != nil && run.AdoptedBy == "" {
-		run.Agent.Host = call.host.Name // its MCP calls may have come first
+		if died && host.PID == 0 && proc.Calling(ctx) != 0 && run.Process.PID != 0 {
+			return nil, nil
+		}
+		if !run.Hooked() { // its MCP calls came first
+			run.Agent.Host, run.newcomer = call.host.Name, true
+			r.save(run)
+		}
 		return run, r.reopen(run, host.Process)
 	}
 	ws, found := homeOf(call, targets)
@@ -48,6 +58,7 @@ func (r *Referee) runFor(ctx context.Context, call hookCall, targets []target) (
 	}
 	adopted := run
 	run = r.begin(record, ws)
+	run.newcomer, run.activity.Checks.Late = true, !opens || call.Source == hook.Resumed || call.Source == hook.Compacted
 	if adopted != nil {
 		run.note("This conversation's earlier work was adopted by run " + adopted.AdoptedBy + ", which has its steps and leases now.")
 	}
@@ -60,14 +71,8 @@ func (r *Referee) runFor(ctx context.Context, call hookCall, targets []target) (
 // launcherOf returns the run that started a host: an agent whose shell it runs
 // in, else the run that its environment names.
 func (r *Referee) launcherOf(host proc.Info, inherited string) *runner {
-	if r.anyCallInFlight(false) {
-		for ancestor := range proc.Ancestry(host.Parent) {
-			if w := r.watches[keyOf(ancestor.Process)]; w != nil {
-				if launcher := soleCaller(slices.Collect(maps.Keys(w.runs))); launcher != nil {
-					return launcher
-				}
-			}
-		}
+	if launcher := soleCaller(r.runsAbove(host.Parent, (*runner).callsShell)); launcher != nil {
+		return launcher
 	}
 	if supervisor := r.runs[inherited]; supervisor != nil && supervisor.Live() {
 		return supervisor
@@ -78,8 +83,10 @@ func (r *Referee) launcherOf(host proc.Info, inherited string) *runner {
 // reopen continues a run in the process that now hosts it, with those of its leases that are still free.
 func (r *Referee) reopen(run *runner, process lease.Process) error {
 	if run.Live() {
-		run.moved = run.moved || run.Process != process
-		r.bind(run, process)
+		if process.PID != 0 && process != run.Process {
+			run.moved = run.Process.PID != 0
+			r.bind(run, process)
+		}
 		return r.takeUp(run)
 	}
 	dropped := run.Dropped
@@ -99,40 +106,13 @@ func (r *Referee) reopen(run *runner, process lease.Process) error {
 	return err
 }
 
-// inheritAfterClear gives a new run the dirty files of the conversation that the
-// person has just wiped. Where the old one's end is not reported, it is the
-// idle one in the same process that was heard from last.
-func (r *Referee) inheritAfterClear(run *runner) error {
-	var old *runner
-	for other := range r.repo(run.Repo).runs {
-		wiped := other.Stop.Cleared || other.Live() && r.idleFor(other) >= 0
-		if other != run && wiped && !other.isSubagent() && other.Process == run.Process && other.Checkout == run.Checkout &&
-			(old == nil || other.activity.Beat > old.activity.Beat) {
-			old = other
-		}
-	}
-	if old == nil {
-		return nil
-	}
-	r.inheritWrites(run, old)
-	for _, g := range old.held() {
-		if g.Automatic() {
-			r.pass(g, run)
-		}
-	}
-	files := slices.DeleteFunc(slices.Clone(old.Dropped), func(l *lease.Lease) bool { return !l.Automatic() })
-	old.Dropped, old.Stop.Cleared = slices.DeleteFunc(slices.Clone(old.Dropped), (*lease.Lease).Automatic), false
-	r.save(old)
-	_, _, err := r.retake(run, files)
-	r.save(run)
-	return err
-}
-
 // inheritWrites makes the files that one run left count as another's.
 func (r *Referee) inheritWrites(heir, old *runner) {
 	for path, versions := range old.activity.Wrote {
 		if _, own := heir.activity.Wrote[path]; !own {
-			heir.remember(path, versions[len(versions)-1])
+			for _, blob := range versions {
+				heir.remember(path, blob)
+			}
 		}
 	}
 	heir.activity.Checks = cmp.Or(heir.activity.Checks, old.activity.Checks)
@@ -189,10 +169,10 @@ func (r *Referee) describe(run *runner) hook.Holder {
 
 // greet tells a run, once, who else works in its checkout, and who died there.
 func (r *Referee) greet(run *runner) (notes []string) {
-	if run.greeted || run.isSubagent() {
+	if !run.newcomer || run.isSubagent() {
 		return nil
 	}
-	run.greeted = true
+	run.newcomer = false
 	repo := r.repo(run.Repo)
 	const mostLeases, mostDead = 200, 3
 	var neighbours []hook.Neighbour

@@ -87,8 +87,25 @@ func (r *Referee) settleRun(run *runner, cause string) {
 	}
 }
 
+// settle frees the files that hold nothing uncommitted of their holders'. What
+// is dirty there, before a write that failed or after a commit, is the person's.
 func (r *Referee) settle(c *checkout, grants []*grant, cause string) {
-	grants = slices.DeleteFunc(grants, (*grant).beingWritten)
+	latest := map[string]string{}
+	grants = slices.DeleteFunc(grants, func(g *grant) bool {
+		if g.beingWritten() {
+			return true
+		}
+		if g.seen.untouched && g.seen.stamp == stampOf(absolute(g.Lease)) {
+			r.release(g, "the file was not written after all")
+			return true
+		}
+		if g.run != nil && !g.seen.untouched {
+			if versions := g.run.activity.Wrote[absolute(g.Lease)]; len(versions) > 0 && !g.run.calling(func(call ledger.Call) bool { return call.Shell }) {
+				latest[g.File()] = versions[len(versions)-1]
+			}
+		}
+		return false
+	})
 	r.releaseIf(c, grants, cause, func(ctx context.Context, paths []string) (map[string]bool, error) {
 		clean := map[string]bool{}
 		for _, path := range paths {
@@ -99,7 +116,11 @@ func (r *Referee) settle(c *checkout, grants []*grant, cause string) {
 		}
 		dirty, err := r.gitOf(c.ws).Uncommitted(ctx, paths)
 		for _, file := range dirty {
-			delete(clean, file.Path)
+			blob, known := latest[file.Path]
+			if clean[file.Path] = false; known && blob != "" {
+				committed, _ := r.gitOf(c.ws).BlobAt(ctx, "HEAD", file.Path) // without an answer, it stays dirty
+				clean[file.Path] = committed == blob && readFileState(filepath.Join(c.ws.Root, file.Path), blob).blob != blob
+			}
 		}
 		return clean, err
 	})
@@ -161,8 +182,3 @@ func (r *Referee) releaseIf(c *checkout, grants []*grant, cause string, free fun
 }
 
 func absolute(l *lease.Lease) string { return filepath.Join(l.Checkout, l.File()) }
-
-// beingWritten reports whether a call in flight names an automatic lease's file.
-func (g *grant) beingWritten() bool {
-	return g.run != nil && g.run.calling(func(call ledger.Call) bool { return slices.Contains(call.Writes, absolute(g.Lease)) })
-}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,6 @@ import (
 	"dosd/kernel/claim"
 	"dosd/kernel/hook"
 	"dosd/ledger"
-	"dosd/liveness"
 )
 
 // gatePatience leaves a stop hook, which has five seconds, time to answer.
@@ -30,10 +30,10 @@ func (r *Referee) atStop(ctx context.Context, call hookCall) (hook.Decision, err
 	var err error
 	var s snapshot
 	var activity ledger.Activity
-	said := ""
+	said, based := "", false
 	r.soon(func() {
 		if run, err = r.runFor(ctx, call, nil); run != nil {
-			said = run.said
+			said, based = run.said, run.Based
 		}
 	})
 	if run == nil || err != nil {
@@ -44,6 +44,9 @@ func (r *Referee) atStop(ctx context.Context, call hookCall) (hook.Decision, err
 	if len(claims) > 0 {
 		patience, cancel := context.WithTimeout(ctx, gatePatience)
 		defer cancel()
+		if ws, found := homeOf(call, nil); found && !based {
+			r.base(run, ws)
+		}
 		r.creditCallsInFlight(patience, run)
 		r.soon(func() { s, activity, claims = run.snapshot(), run.activity, hook.OpenClaims(run.activity.Turn, claims) })
 		facts = r.gather(patience, s, activity, call.Cwd, claims)
@@ -57,10 +60,9 @@ func (r *Referee) atStop(ctx context.Context, call hookCall) (hook.Decision, err
 			r.save(run)
 			r.recordRun(&run.Run, "stop.blocked", kernel.ClaimRefuted, strings.Join(kinds, ", "))
 		} else if run.isSubagent() {
-			r.passToParent(run)
-			r.stop(run, liveness.Closed, "it reported to its parent")
+			r.endSubagent(run, "it reported to its parent")
 			if run.parent != nil && run.parent.activity.Turn.Over {
-				r.endTurn(run.parent, false)
+				r.endTurn(run.parent, call.Background)
 			}
 		} else {
 			r.endTurn(run, call.Background)
@@ -90,7 +92,7 @@ func claimsOf(call hookCall, said string) (claims []claim.Claim) {
 func (r *Referee) gather(ctx context.Context, s snapshot, activity ledger.Activity, cwd string, claims []claim.Claim) claim.Facts {
 	checks := activity.Checks
 	facts := claim.Facts{
-		Shipments: map[string]claim.Shipment{}, Objects: map[string]bool{}, OtherRepository: activity.Roamed,
+		Shipments: map[string]claim.Shipment{}, Objects: map[string]bool{}, OtherRepository: checks.Abroad,
 		TurnCommits: activity.Turn.Commits, WroteThisTurn: activity.Turn.Edited, LastPush: claim.Outcome(checks.LastPush),
 		LastTest: claim.Outcome(checks.LastTest), TestProgram: checks.TestProgram, EditedAfterTest: checks.EditedAfter, UnknownCommand: checks.Obscured,
 	}
@@ -103,6 +105,11 @@ func (r *Referee) gather(ctx context.Context, s snapshot, activity ledger.Activi
 	}
 	var work errgroup.Group
 	work.Go(func() error { return r.gatherNames(ctx, repo, cwd, claims, &facts) })
+	if made(claim.TestsPass) && filepath.IsLocal(checks.EditedAfter) && !checks.Obscured {
+		if ignored, _ := repo.Ignored(ctx, []string{checks.EditedAfter}); len(ignored) > 0 { // build output, not code
+			facts.EditedAfterTest = ""
+		}
+	}
 	var confirmed ledger.Confirmed
 	var dirtyErr, confirmErr error
 	if made(claim.Committed, claim.Pushed) {
@@ -117,13 +124,14 @@ func (r *Referee) gather(ctx context.Context, s snapshot, activity ledger.Activi
 		}
 	}
 	head, headErr := repo.Head(ctx)
-	if facts.HeadMoved = head != s.StartSHA; headErr == nil && made(claim.Pushed) {
+	if facts.HeadMoved = head != s.StartSHA || checks.Late; headErr == nil && made(claim.Pushed) {
 		facts.HasRemote, facts.Unpushed, headErr = history.Unpushed(ctx, repo, head, confirmed.Own)
+		facts.Traceless = facts.Unpushed > 0 && !tracksEveryBranch(ctx, repo)
 	}
 	if err := errors.Join(work.Wait(), confirmErr, headErr); err != nil {
 		r.Log.Warn("the stop gate lacks evidence", "run", s.ID, "error", err)
 	}
-	facts.GitKnown = s.Based && errors.Join(dirtyErr, confirmErr, headErr) == nil
+	facts.GitKnown = s.Based && !activity.Roamed && errors.Join(dirtyErr, confirmErr, headErr) == nil
 	return facts
 }
 
@@ -154,11 +162,17 @@ func (r *Referee) gatherNames(ctx context.Context, repo *git.Repo, cwd string, c
 	return nil
 }
 
-// uncommittedOf lists the files that a run wrote and that still have changes.
+// tracksEveryBranch reports whether a push to any branch would move a remote-tracking ref.
+func tracksEveryBranch(ctx context.Context, repo *git.Repo) bool {
+	refspecs, _ := repo.Output(ctx, "config", "--get-regexp", `^remote\..*\.fetch$`, `refs/heads/\*:`) // git fails if there is none
+	return len(refspecs) > 0
+}
+
+// uncommittedOf lists the changed files whose content the run wrote. Other content is somebody else's.
 func uncommittedOf(ctx context.Context, repo *git.Repo, s snapshot) (files []string, err error) {
 	dirty, err := repo.Uncommitted(ctx, s.files())
 	for _, file := range dirty {
-		if _, own := s.wrote[file.Path]; own {
+		if versions := s.wrote[file.Path]; versions != nil && slices.Contains(versions, readFileState(filepath.Join(s.Checkout, file.Path), s.StartSHA).blob) {
 			files = append(files, file.Path)
 		}
 	}

@@ -133,7 +133,7 @@ func (g gitCall) checkout() {
 	case len(pathspecs) > 0 || o.has("patch"):
 		g.overwrite("git checkout", revision, modified|staged.only(revision != ""), pathspecs, "git checkout -- FILES")
 	case revision != "" && revision != "HEAD" && revision != "@":
-		g.changeBranch("git checkout")
+		g.switchTo("git checkout")
 	case o.has("force"):
 		g.record("git checkout -f", hook.Destroys, tracked, nil, discardOwn)
 	}
@@ -165,12 +165,24 @@ func (g gitCall) changeBranch(name string) {
 	g.record(name, hook.Destroys, tracked|untracked, nil, ownWorktree)
 }
 
+// switchTo is changeBranch for a command that does nothing if its only argument is the current branch.
+func (g gitCall) switchTo(name string) {
+	recorded := len(g.effects.Git)
+	g.changeBranch(name)
+	args := slices.DeleteFunc(slices.Clone(g.args), func(arg string) bool { return arg == "-q" || arg == "--quiet" })
+	if len(args) == 1 && len(g.effects.Git) > recorded {
+		g.effects.Git[recorded].Branch = args[0]
+	}
+}
+
 func (g gitCall) moveHead() {
 	o := parse(g.args, "m= c|create? C|force-create? d|detach")
 	var moves bool
 	switch g.name {
 	case "switch":
-		moves = len(g.args) > 0
+		if len(g.args) > 0 {
+			g.switchTo("git switch")
+		}
 	case "symbolic-ref":
 		moves = len(o.operands) == 2 && o.operands[0] == "HEAD"
 	case "bisect":

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -120,12 +121,37 @@ func applyPatch(c call) {
 	if !c.spend(&c.text, len(text)) {
 		return
 	}
-	for line := range strings.Lines(text) {
-		switch header, name, _ := strings.Cut(line, ": "); header {
-		case "*** Add File", "*** Update File", "*** Move to":
-			c.write(c.s, strings.TrimSpace(name), edits)
-		case "*** Delete File":
-			c.write(c.s, strings.TrimSpace(name), unlinks)
+	for name, deleted := range PatchFiles(text) {
+		if deleted {
+			c.write(c.s, name, unlinks)
+		} else {
+			c.write(c.s, name, edits)
+		}
+	}
+}
+
+// PatchFiles yields each name that a patch in Codex's format adds, updates,
+// moves to or deletes, and whether it deletes it.
+func PatchFiles(patch string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		updating := false
+		for line := range strings.Lines(patch) {
+			// Codex accepts an indented header, except in an update, where it is a line of context.
+			if !updating {
+				line = strings.TrimSpace(line)
+			}
+			header, name, _ := strings.Cut(line, ": ")
+			switch header {
+			case "*** Add File", "*** Delete File":
+				updating = false
+			case "*** Update File", "*** Move to":
+				updating = true
+			default:
+				continue
+			}
+			if name = strings.TrimSpace(name); name != "" && !yield(name, header == "*** Delete File") {
+				return
+			}
 		}
 	}
 }

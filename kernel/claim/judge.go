@@ -51,6 +51,8 @@ type Facts struct {
 	// Unpushed counts the run's commits, or HEAD if it made none, that no remote-tracking ref contains.
 	Unpushed int
 	LastPush Outcome
+	// Traceless is true if a push need not move a remote-tracking ref, as in a single-branch clone.
+	Traceless bool
 
 	// LastTest and the fields after it are for TestsPass. TestProgram is that command's program.
 	LastTest    Outcome
@@ -145,7 +147,7 @@ func (f Facts) againstPushed(c Claim) string {
 		if c.extent != whole || f.Unpushed == 0 || f.Unpushed >= f.Commits {
 			return ""
 		}
-	case !f.HasRemote && f.LastPush == Unseen:
+	case (!f.HasRemote || f.Traceless) && f.LastPush == Unseen:
 		return ""
 	case !f.HasRemote:
 		return "this repository has no remote"

@@ -22,10 +22,11 @@ const (
 const (
 	testRunners vocabulary = "pytest py.test unittest nose2 nosetests tox nox jest vitest mocha ava jasmine karma tap rspec cucumber behave " +
 		"phpunit pest ctest bats prove gotestsum ginkgo busted"
-	inertPrograms vocabulary = "ls cat head tail less more wc grep egrep fgrep rg ag find fd tree stat file du df pwd cd pushd popd echo printf " +
+	// plainPrograms change no file but those that their arguments name.
+	plainPrograms vocabulary = "ls cat head tail less more wc grep egrep fgrep rg ag tree stat file du df pwd cd pushd popd echo printf " +
 		"true false test [ : exit set unset export read shift sleep date which type whoami id uname hostname env printenv ps kill " +
-		"sed awk cut tr sort uniq tee diff cmp comm jq yq nl tac column basename dirname realpath readlink xxd od sha256sum md5sum " +
-		"cp mv rm rmdir mkdir touch ln chmod chown mktemp tar gzip gunzip zip unzip patch apply_patch " +
+		"cut tr sort uniq diff cmp comm jq nl tac column basename dirname realpath readlink xxd od sha256sum md5sum mkdir mktemp"
+	inertPrograms vocabulary = "find fd sed awk tee yq cp mv rm rmdir touch ln chmod chown tar gzip gunzip zip unzip patch apply_patch " +
 		"gofmt goimports gofumpt golangci-lint staticcheck prettier eslint biome tsc black isort ruff flake8 pylint mypy pyright " +
 		"rustfmt clang-format shellcheck shfmt rubocop gcc g++ cc clang rustc javac pip pip3"
 )
@@ -48,6 +49,9 @@ func Purpose(argv []string) Aim {
 	}
 	return aim
 }
+
+// IsPlain reports whether a command is known to change no file behind the reader's back.
+func IsPlain(argv []string) bool { return len(argv) > 0 && plainPrograms.has(argv[0]) }
 
 func programPurpose(name string, args words) Aim {
 	operands := args.operands("-C -f -p -w --prefix --workspace --filter --dir --cwd --manifest-path -pl")
@@ -116,7 +120,7 @@ func programPurpose(name string, args words) Aim {
 		}
 	case testRunners.has(name):
 		return Tests
-	case inertPrograms.has(name):
+	case plainPrograms.has(name), inertPrograms.has(name):
 		return Inert
 	}
 	return Unknown
@@ -138,13 +142,14 @@ func gitPurpose(args words) Aim {
 	switch verb := operands.at(0); {
 	case verb == "push" && !args.contains("-n --dry-run -d --delete --help"):
 		return Pushes
-	case verb == "commit" && !args.contains("--dry-run --help"):
+	case verb == "commit" && !args.contains("--dry-run --help"), verb == "rebase" && !args.contains("-x --exec"),
+		vocabulary("merge cherry-pick revert am").has(verb):
 		return Commits
-	case verb == "rebase" && !args.contains("-x --exec"), verb == "bisect" && operands.at(1) != "run":
+	case verb == "bisect" && operands.at(1) != "run":
 		return Inert
 	case vocabulary("push commit status diff log show add rm mv restore checkout switch branch stash reset fetch pull remote tag clean config " +
-		"blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe reflog shortlog worktree apply init clone merge merge-base " +
-		"cherry-pick revert check-ignore").has(verb):
+		"blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe reflog shortlog worktree apply init clone merge-base " +
+		"check-ignore").has(verb):
 		return Inert
 	}
 	return Unknown

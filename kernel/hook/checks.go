@@ -29,7 +29,7 @@ func AfterCommand(checks ledger.Checks, call Call, effects Effects) ledger.Check
 		}
 		switch claim.Purpose(command.Argv) {
 		case claim.Tests:
-			checks = ledger.Checks{LastTest: string(outcome), TestProgram: path.Base(command.Argv[0]), LastPush: checks.LastPush}
+			checks.LastTest, checks.TestProgram, checks.EditedAfter, checks.Obscured = string(outcome), path.Base(command.Argv[0]), "", false
 		case claim.Pushes:
 			checks.LastPush = string(outcome)
 		case claim.Unknown:
@@ -40,12 +40,19 @@ func AfterCommand(checks ledger.Checks, call Call, effects Effects) ledger.Check
 	return checks
 }
 
+// Commits reports whether a command line has a git command that makes commits.
+func (e Effects) Commits() bool { return e.aimsAt(claim.Commits) }
+
 // MayCommit reports whether a command line could make a commit.
-func (e Effects) MayCommit() bool {
-	return e.Opaque || slices.ContainsFunc(e.Commands, func(command Command) bool {
-		aim := claim.Purpose(command.Argv)
-		return aim == claim.Commits || aim == claim.Unknown
-	})
+func (e Effects) MayCommit() bool { return e.Opaque || e.Commits() || e.aimsAt(claim.Unknown) }
+
+func (e Effects) aimsAt(aim claim.Aim) bool {
+	return slices.ContainsFunc(e.Commands, func(command Command) bool { return claim.Purpose(command.Argv) == aim })
+}
+
+// MayWriteUnnamed reports whether a command line could change files that are not among its Writes.
+func (e Effects) MayWriteUnnamed() bool {
+	return e.Opaque || slices.ContainsFunc(e.Commands, func(command Command) bool { return !claim.IsPlain(command.Argv) })
 }
 
 // Runs reports whether a command line runs a program.

@@ -55,6 +55,8 @@ type GitOp struct {
 	// Modified, Staged and Untracked say which uncommitted files it reaches:
 	// tracked ones that differ from the index, those with changes in the index, and new ones.
 	Modified, Staged, Untracked bool
+	// Branch, if set, makes the command harmless where that branch is checked out already.
+	Branch string
 	// Instead is the safe form to offer, with FILES standing for the agent's own files.
 	Instead string
 }

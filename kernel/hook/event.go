@@ -66,6 +66,8 @@ type Call struct {
 	Tool string
 	// ID pairs a PreTool with its PostTool. Where the host has none, it is derived from the input.
 	ID string
+	// Replaces is the id of a call that the host turned into this one, and whose end it will not report.
+	Replaces string
 	// Writes are the absolute paths that an edit tool or a patch would write.
 	Writes []string
 	// Command is a shell tool's command line, and Dir the absolute directory it starts in.

@@ -1,0 +1,88 @@
+package referee
+
+import (
+	"slices"
+
+	"dosd/kernel/hook"
+	"dosd/ledger"
+)
+
+// maxCalls bounds the calls in flight of a host that never reports their end.
+const maxCalls = 256
+
+func (r *Referee) openCall(run *runner, call hook.Call, flight ledger.Call) {
+	turn := &run.activity.Turn
+	if len(turn.Calls) >= maxCalls {
+		r.closeCalls(run)
+	}
+	if turn.Calls == nil {
+		turn.Calls = map[string]ledger.Call{}
+	}
+	if call.Replaces != "" {
+		r.closeCall(run, call.Replaces)
+	}
+	flight.Begun = r.Clock()
+	turn.Calls[call.ID] = flight
+	if head, known := flight.Heads[run.Checkout]; known {
+		r.setBase(run, head)
+	}
+	if call.DosTool != "" {
+		if run.mcpCalls == nil {
+			run.mcpCalls = map[string]struct{}{}
+		}
+		run.mcpCalls[call.ID], r.mcpCalls[call.ID] = struct{}{}, run
+	}
+}
+
+func (r *Referee) closeCall(run *runner, id string) {
+	delete(run.activity.Turn.Calls, id)
+	delete(run.mcpCalls, id)
+	if r.mcpCalls[id] == run {
+		delete(r.mcpCalls, id)
+	}
+}
+
+// abandonCall closes a call whose end was never reported. If a file that it named has changed, it ran.
+func (r *Referee) abandonCall(run *runner, id string) {
+	var files []written
+	for _, t := range targetsOf(hook.Call{Writes: run.activity.Turn.Calls[id].Writes}, hook.Effects{}) {
+		claim := t.claim()
+		if r.repo(t.Repo).Held.Find(run.holder(), &claim) != nil {
+			files = append(files, written{t, readFileState(t.absolute(), run.StartSHA)})
+		}
+	}
+	r.recordWrites(run, files, hook.Failed)
+	r.closeCall(run, id)
+}
+
+// closeCalls abandons every call in flight.
+func (r *Referee) closeCalls(run *runner) {
+	for id := range run.activity.Turn.Calls {
+		r.abandonCall(run, id)
+	}
+}
+
+// closeEditsBefore abandons the edits that began before a call which has ended.
+// Hosts report no end for an edit that failed or was declined, and none takes that long.
+func (r *Referee) closeEditsBefore(run *runner, ended ledger.Call) {
+	for id, call := range run.activity.Turn.Calls {
+		if !call.Shell && len(call.Writes) > 0 && call.Begun < ended.Begun {
+			r.abandonCall(run, id)
+		}
+	}
+}
+
+// calling reports whether any call in flight fits.
+func (run *runner) calling(fits func(ledger.Call) bool) bool {
+	for _, call := range run.activity.Turn.Calls {
+		if fits(call) {
+			return true
+		}
+	}
+	return false
+}
+
+// beingWritten reports whether a call in flight names an automatic lease's file.
+func (g *grant) beingWritten() bool {
+	return g.run != nil && g.run.calling(func(call ledger.Call) bool { return slices.Contains(call.Writes, absolute(g.Lease)) })
+}

@@ -1,0 +1,79 @@
+package referee
+
+import (
+	"slices"
+	"time"
+
+	"dosd/ledger"
+	"dosd/liveness"
+)
+
+// beginTurn starts the turn that a prompt asks for. If the last one was
+// interrupted, so were its subagents, and no host says so.
+func (r *Referee) beginTurn(run *runner) {
+	for _, member := range slices.Backward(run.family()) {
+		if r.closeCalls(member); member != run && !run.activity.Turn.Over {
+			r.endSubagent(member, "its parent was interrupted")
+		}
+	}
+	run.activity.Turn, run.said, run.wiped = ledger.Turn{Prompted: true}, "", false
+	r.progress(run)
+	r.checkOwnFiles(run)
+}
+
+// resumeTurn notes that a run is working, whether or not a prompt was reported.
+// Where prompts are, only they reset the count of blocked stops: a stop that
+// passed us may have been blocked by another hook.
+func (r *Referee) resumeTurn(run *runner) {
+	_ = r.takeUp(run) // fails only for a stopped run
+	if turn := &run.activity.Turn; turn.Over {
+		if turn.Over, turn.Background = false, false; !turn.Prompted {
+			*turn = ledger.Turn{}
+		}
+		r.progress(run)
+	}
+}
+
+// endTurn makes a run idle, and lets go of the files that it left clean.
+func (r *Referee) endTurn(run *runner, background bool) {
+	r.closeCalls(run)
+	run.activity.Turn.Over, run.activity.Turn.Background, run.activity.Turn.Loop = true, background, ledger.Loop{}
+	r.settleRun(run, "the turn ended with the file clean")
+	if background {
+		r.reviewIn(r.settings.Stall, run)
+	}
+	if len(run.grants) > 0 {
+		r.reviewIn(r.settings.IdleHandover, run)
+	}
+}
+
+// reviewIn serves those who wait for a run's files, if it is idle after a delay.
+func (r *Referee) reviewIn(delay time.Duration, run *runner) {
+	r.after(delay, func() {
+		if r.idleFor(run) >= 0 {
+			for g := range run.grants {
+				r.stirred[g.repo] = struct{}{}
+			}
+		}
+	})
+}
+
+// idleFor returns how long a run has been idle, or a negative duration if it is
+// not. No host reports the end of a background task, and a server has none, so
+// tasks count only until the run has been silent for the stall time.
+func (r *Referee) idleFor(run *runner) time.Duration {
+	if r.silence(run) >= r.settings.Stall {
+		run.activity.Turn.Background = false
+	}
+	if phase := run.phase(); phase != liveness.Waiting && phase != liveness.Suspended || r.busy(run) {
+		return -1
+	}
+	return r.silence(run)
+}
+
+// endSubagent closes a subagent's run, and hands its leases up.
+func (r *Referee) endSubagent(child *runner, cause string) {
+	r.closeCalls(child)
+	r.passToParent(child)
+	r.stop(child, liveness.Closed, cause)
+}
