@@ -36,5 +36,11 @@ bench: build
 	cd bench/etcd && $(BUILD) -o ../../bin/ .
 	bin/bench bin $(SUITES)
 
+# The real agent hosts, against a scripted model in a network namespace with only loopback.
+test-hosts:
+	cmp -s test/rig/package.json .tools/hosts/package.json && test -d .tools/hosts/node_modules/@openai || \
+		{ mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/ && npm install --prefix .tools/hosts --ignore-scripts --no-package-lock; }
+	go test -tags hosts -count=1 ./test/hosts ./test/rig
+
 clean:
 	rm -rf bin .tools

@@ -2,10 +2,7 @@
 
 // Package rig drives the real agent hosts against a scripted model on loopback.
 //
-// Install the pinned hosts once, from the repository's root:
-//
-//	mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/
-//	npm install --prefix .tools/hosts --ignore-scripts --no-package-lock
+// `make test-hosts` installs the pinned hosts into .tools/hosts.
 //
 // A test package calls [Main] from TestMain. Each test makes a [Machine], wires
 // it, takes the [Machine.Trust] step, and plays turns in a [Conversation]. All
@@ -86,7 +83,7 @@ func (m *Machine) installed(pattern string) string {
 	_, source, _, _ := runtime.Caller(0)
 	found, _ := filepath.Glob(filepath.Join(source, "../../../.tools/hosts/node_modules", pattern))
 	if len(found) == 0 {
-		m.t.Fatalf("%s is not installed; see `go doc -tags hosts ./test/rig`", pattern)
+		m.t.Fatalf("%s is not installed; run `make test-hosts`", pattern)
 	}
 	return found[0]
 }
