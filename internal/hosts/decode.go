@@ -114,7 +114,7 @@ func knownSource(text string) hook.Source {
 
 // call reads what a tool call asks for. Its result is each host's own to read.
 func (h *Host) call(p *payload, cwd string) hook.Call {
-	call := hook.Call{Tool: p.Tool, ID: p.CallID}
+	call := hook.Call{Tool: p.Tool, ID: p.CallID, Interrupted: p.IsInterrupt}
 	identity := [][]byte{[]byte(p.Tool), p.Input}
 	switch bare, prefixed := strings.CutPrefix(p.Tool, h.mcpPrefix); {
 	case slices.Contains(h.edits, p.Tool):

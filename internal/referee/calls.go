@@ -51,7 +51,7 @@ func (r *Referee) abandonCall(run *runner, id string) {
 			files = append(files, written{t, readFileState(t.absolute(), run.StartSHA)})
 		}
 	}
-	r.recordWrites(run, files, hook.Failed)
+	r.recordWrites(run, files, hook.Call{Outcome: hook.Failed})
 	r.closeCall(run, id)
 }
 

@@ -87,12 +87,8 @@ func (r *Referee) checkOwnFiles(run *runner) {
 	if len(run.grants) == 0 {
 		return
 	}
-	root := run
-	for member := range run.lineage() {
-		root = member
-	}
 	mayWrite := func(call ledger.Call) bool { return call.Shell || len(call.Writes) > 0 }
-	if slices.ContainsFunc(root.family(), func(member *runner) bool { return member.calling(mayWrite) }) {
+	if slices.ContainsFunc(run.root().family(), func(member *runner) bool { return member.calling(mayWrite) }) {
 		return
 	}
 	for g := range r.changedFiles(run) {

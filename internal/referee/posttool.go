@@ -55,7 +55,7 @@ func (r *Referee) afterTool(ctx context.Context, call hookCall) (hook.Decision, 
 				return err
 			}
 		}
-		edit := r.recordWrites(run, files, call.Call.Outcome)
+		edit := r.recordWrites(run, files, call.Call)
 		if effects.MayWriteUnnamed() {
 			r.absorbOwnChanges(run, &edit)
 		}
@@ -78,6 +78,9 @@ func (r *Referee) afterTool(ctx context.Context, call hookCall) (hook.Decision, 
 		if run.activity.Turn.Loop, note = limits.Observe(run.activity.Turn.Loop, call.Call, edit); note != "" {
 			run.note(note)
 			r.recordRun(&run.Run, "run.repeating", "", fmt.Sprintf("%.60s", call.Call.Tool))
+		}
+		if call.Call.Interrupted {
+			r.interrupt(run)
 		}
 		return nil
 	})
@@ -104,14 +107,14 @@ func (r *Referee) leaseWritten(run *runner, files []written, call hook.Call) err
 
 // recordWrites credits a run with the files that its call changed, and blames
 // it for any that were another's.
-func (r *Referee) recordWrites(run *runner, files []written, outcome hook.Outcome) (edit hook.Edit) {
+func (r *Referee) recordWrites(run *runner, files []written, call hook.Call) (edit hook.Edit) {
 	for _, file := range files {
 		repo := r.repo(file.Repo)
-		if c := repo.checkouts[file.Root]; c != nil && !c.ignored[file.Path].IsZero() {
+		holders := r.covering(repo, lease.OneFile(file.Path), func(l *lease.Lease) bool { return !l.Automatic() || l.Checkout == file.Root })
+		if c := repo.checkouts[file.Root]; len(holders) == 0 && c != nil && c.ignores(file.Path) {
 			continue
 		}
-		holders := r.covering(repo, lease.OneFile(file.Path), func(l *lease.Lease) bool { return !l.Automatic() || l.Checkout == file.Root })
-		changed := outcome != hook.Failed
+		changed := call.Outcome != hook.Failed
 		for _, g := range holders {
 			if g.Automatic() && g.seen.known {
 				changed = g.seen.differsFrom(file.fileState)
@@ -119,7 +122,7 @@ func (r *Referee) recordWrites(run *runner, files []written, outcome hook.Outcom
 		}
 		for _, g := range holders {
 			foreign := g.RunID == "" || !r.related(g.RunID, run.ID)
-			if g.Automatic() && (changed || !foreign && outcome == hook.Succeeded) {
+			if g.Automatic() && (changed || !foreign && call.Command == "" && call.Outcome == hook.Succeeded) {
 				g.seen = file.fileState
 			}
 			if foreign && changed {

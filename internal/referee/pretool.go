@@ -115,7 +115,7 @@ func (r *Referee) leaseAll(run *runner, targets []target, byShell, ahead bool) e
 			continue
 		}
 		c := r.checkout(repo, t.Root)
-		if t.tree || byShell && time.Since(c.ignored[t.Path]) < ignoredMemory {
+		if t.tree || byShell && c.ignores(t.Path) {
 			continue
 		}
 		r.noteOtherWorktrees(run, repo, t)

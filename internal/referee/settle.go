@@ -2,14 +2,15 @@ package referee
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"dosd/internal/git"
 	"dosd/internal/workspace"
 	"dosd/lease"
-	"dosd/ledger"
 )
 
 // checkout is a worktree in which automatic leases are, or were, held.
@@ -90,40 +91,54 @@ func (r *Referee) settleRun(run *runner, cause string) {
 // settle frees the files that hold nothing uncommitted of their holders'. What
 // is dirty there, before a write that failed or after a commit, is the person's.
 func (r *Referee) settle(c *checkout, grants []*grant, cause string) {
-	latest := map[string]string{}
-	grants = slices.DeleteFunc(grants, func(g *grant) bool {
-		if g.beingWritten() {
-			return true
-		}
-		if g.seen.untouched && g.seen.stamp == stampOf(absolute(g.Lease)) {
+	writes, latest := map[*grant]int{}, map[string]string{}
+	for _, g := range grants {
+		switch {
+		case g.beingWritten():
+		case g.seen.untouched && g.seen.stamp == stampOf(absolute(g.Lease)):
 			r.release(g, "the file was not written after all")
-			return true
+		default:
+			writes[g], latest[g.File()] = g.writes, g.latestBlob()
 		}
-		if g.run != nil && !g.seen.untouched {
-			if versions := g.run.activity.Wrote[absolute(g.Lease)]; len(versions) > 0 && !g.run.calling(func(call ledger.Call) bool { return call.Shell }) {
-				latest[g.File()] = versions[len(versions)-1]
-			}
-		}
-		return false
-	})
-	r.releaseIf(c, grants, cause, func(ctx context.Context, paths []string) (map[string]bool, error) {
-		clean := map[string]bool{}
-		for _, path := range paths {
-			clean[path] = true
-		}
+	}
+	r.checkFiles(c, slices.Collect(maps.Keys(writes)), func(ctx context.Context, paths []string) ([]string, error) {
 		if _, err := os.Stat(c.ws.GitDir); err != nil {
-			return clean, nil //nolint:nilerr // a checkout that is gone has no changes
+			return paths, nil //nolint:nilerr // a checkout that is gone has no changes
 		}
-		dirty, err := r.gitOf(c.ws).Uncommitted(ctx, paths)
+		repo := r.gitOf(c.ws)
+		dirty, err := repo.Uncommitted(ctx, paths)
+		kept := map[string]bool{}
 		for _, file := range dirty {
-			blob, known := latest[file.Path]
-			if clean[file.Path] = false; known && blob != "" {
-				committed, _ := r.gitOf(c.ws).BlobAt(ctx, "HEAD", file.Path) // without an answer, it stays dirty
-				clean[file.Path] = committed == blob && readFileState(filepath.Join(c.ws.Root, file.Path), blob).blob != blob
+			kept[file.Path] = !editedSinceCommit(ctx, repo, c.ws.Root, file.Path, latest[file.Path])
+		}
+		return slices.DeleteFunc(paths, func(path string) bool { return kept[path] }), err
+	}, func(free []*grant) {
+		for _, g := range free {
+			if g.writes == writes[g] { // no call has set out to write it in the meantime
+				r.release(g, cause)
 			}
 		}
-		return clean, err
 	})
+}
+
+// latestBlob returns what the holder last made of its file, or "" if that is not known.
+func (g *grant) latestBlob() string {
+	if g.run == nil || g.seen.untouched || g.run.callsShell() {
+		return ""
+	}
+	if versions := g.run.activity.Wrote[absolute(g.Lease)]; len(versions) > 0 {
+		return versions[len(versions)-1]
+	}
+	return ""
+}
+
+// editedSinceCommit reports whether blob is committed at path, and the file has other content now.
+func editedSinceCommit(ctx context.Context, repo *git.Repo, root, path, blob string) bool {
+	if blob == "" {
+		return false
+	}
+	committed, _ := repo.BlobAt(ctx, "HEAD", path) // without an answer, it is not
+	return committed == blob && readFileState(filepath.Join(root, path), blob).blob != blob
 }
 
 const (
@@ -132,51 +147,50 @@ const (
 	maxIgnored    = 1024
 )
 
+func (c *checkout) ignores(path string) bool { return time.Since(c.ignored[path]) < ignoredMemory }
+
 // dropIgnored takes back the leases that a command got on ignored files. They
 // are granted first and checked afterwards, which keeps git off the hook's path.
 func (r *Referee) dropIgnored(c *checkout, grants []*grant) {
-	r.releaseIf(c, grants, "the file is ignored", func(ctx context.Context, paths []string) (map[string]bool, error) {
-		found, err := r.gitOf(c.ws).Ignored(ctx, paths)
-		ignored := map[string]bool{}
-		r.soon(func() {
-			if len(c.ignored) > maxIgnored {
-				clear(c.ignored)
-			}
-			for _, path := range found {
-				ignored[path], c.ignored[path] = true, time.Now()
-			}
-		})
-		return ignored, err
+	r.checkFiles(c, grants, func(ctx context.Context, paths []string) ([]string, error) {
+		return r.gitOf(c.ws).Ignored(ctx, paths)
+	}, func(ignored []*grant) {
+		if len(c.ignored) > maxIgnored {
+			clear(c.ignored)
+		}
+		for _, g := range ignored {
+			c.ignored[g.File()] = time.Now()
+			r.release(g, "the file is ignored")
+		}
 	})
 }
 
-// releaseIf asks git which of the leases' files can be let go, and releases
-// those that no call has set out to write in the meantime.
-func (r *Referee) releaseIf(c *checkout, grants []*grant, cause string, free func(context.Context, []string) (map[string]bool, error)) {
+// checkFiles has git pick among the leases' files in the background, and then
+// calls use under the mutex with the leases that it picked.
+func (r *Referee) checkFiles(c *checkout, grants []*grant, pick func(context.Context, []string) ([]string, error), use func([]*grant)) {
 	if len(grants) == 0 {
 		return
 	}
-	paths, writes := make([]string, len(grants)), make([]int, len(grants))
-	for i, g := range grants {
-		paths[i], writes[i] = g.File(), g.writes
+	byPath := map[string][]*grant{}
+	for _, g := range grants {
+		byPath[g.File()] = append(byPath[g.File()], g)
 	}
 	c.settling++
 	r.startChore([]*repo{c.repo}, func(context.Context) func() {
 		// Nobody depends on this chore's end, so it may outlast their patience.
 		ctx, cancel := context.WithTimeout(r.life, gitTimeout)
 		defer cancel()
-		freed, err := free(ctx, paths)
+		paths, err := pick(ctx, slices.Sorted(maps.Keys(byPath)))
 		return func() {
-			c.settling--
-			if err != nil {
+			if c.settling--; err != nil {
 				r.Log.Warn("cannot check leased files", "checkout", c.ws.Root, "error", err)
 				return
 			}
-			for i, g := range grants {
-				if freed[paths[i]] && g.writes == writes[i] {
-					r.release(g, cause)
-				}
+			var picked []*grant
+			for _, path := range paths {
+				picked = append(picked, byPath[path]...)
 			}
+			use(picked)
 		}
 	})
 }

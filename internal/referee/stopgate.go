@@ -105,10 +105,8 @@ func (r *Referee) gather(ctx context.Context, s snapshot, activity ledger.Activi
 	}
 	var work errgroup.Group
 	work.Go(func() error { return r.gatherNames(ctx, repo, cwd, claims, &facts) })
-	if made(claim.TestsPass) && filepath.IsLocal(checks.EditedAfter) && !checks.Obscured {
-		if ignored, _ := repo.Ignored(ctx, []string{checks.EditedAfter}); len(ignored) > 0 { // build output, not code
-			facts.EditedAfterTest = ""
-		}
+	if made(claim.TestsPass) && !checks.Obscured && isIgnored(ctx, repo, checks.EditedAfter) { // build output, not code
+		facts.EditedAfterTest = ""
 	}
 	var confirmed ledger.Confirmed
 	var dirtyErr, confirmErr error
@@ -126,7 +124,7 @@ func (r *Referee) gather(ctx context.Context, s snapshot, activity ledger.Activi
 	head, headErr := repo.Head(ctx)
 	if facts.HeadMoved = head != s.StartSHA || checks.Late; headErr == nil && made(claim.Pushed) {
 		facts.HasRemote, facts.Unpushed, headErr = history.Unpushed(ctx, repo, head, confirmed.Own)
-		facts.Traceless = facts.Unpushed > 0 && !tracksEveryBranch(ctx, repo)
+		facts.Traceless = facts.Unpushed > 0 && facts.LastPush == claim.Unseen && !tracksEveryBranch(ctx, repo)
 	}
 	if err := errors.Join(work.Wait(), confirmErr, headErr); err != nil {
 		r.Log.Warn("the stop gate lacks evidence", "run", s.ID, "error", err)
@@ -160,6 +158,18 @@ func (r *Referee) gatherNames(ctx context.Context, repo *git.Repo, cwd string, c
 		}
 	}
 	return nil
+}
+
+// isIgnored starts git only for a path in the checkout that is not committed.
+func isIgnored(ctx context.Context, repo *git.Repo, path string) bool {
+	if !filepath.IsLocal(path) {
+		return false
+	}
+	if blob, err := repo.BlobAt(ctx, "HEAD", path); blob != "" || err != nil {
+		return false
+	}
+	ignored, _ := repo.Ignored(ctx, []string{path}) // without an answer, it is code
+	return len(ignored) > 0
 }
 
 // tracksEveryBranch reports whether a push to any branch would move a remote-tracking ref.

@@ -8,17 +8,40 @@ import (
 	"dosd/liveness"
 )
 
-// beginTurn starts the turn that a prompt asks for. If the last one was
-// interrupted, so were its subagents, and no host says so.
+// beginTurn starts the turn that a prompt asks for. If the last one has not ended, it was interrupted.
 func (r *Referee) beginTurn(run *runner) {
-	for _, member := range slices.Backward(run.family()) {
-		if r.closeCalls(member); member != run && !run.activity.Turn.Over {
-			r.endSubagent(member, "its parent was interrupted")
-		}
+	if !run.activity.Turn.Over {
+		r.endSubagentsOf(run)
+	}
+	for _, member := range run.family() {
+		r.closeCalls(member)
 	}
 	run.activity.Turn, run.said, run.wiped = ledger.Turn{Prompted: true}, "", false
 	r.progress(run)
 	r.checkOwnFiles(run)
+}
+
+// interrupt ends the turn of a conversation in which the person stopped a call. No stop follows that.
+func (r *Referee) interrupt(run *runner) {
+	root := run.root()
+	r.endSubagentsOf(root)
+	r.endTurn(root, false)
+}
+
+// endSubagentsOf closes the subagents of an interrupted run, whose end no host
+// reports. One that does work on is reopened by its next call.
+func (r *Referee) endSubagentsOf(run *runner) {
+	for _, child := range slices.Backward(run.family()[1:]) {
+		r.endSubagent(child, "its parent was interrupted")
+	}
+}
+
+// root returns the main agent of a run's conversation.
+func (run *runner) root() (root *runner) {
+	for member := range run.lineage() {
+		root = member
+	}
+	return root
 }
 
 // resumeTurn notes that a run is working, whether or not a prompt was reported.
@@ -50,7 +73,9 @@ func (r *Referee) endTurn(run *runner, background bool) {
 // reviewIn serves those who wait for a run's files, if it is idle after a delay.
 func (r *Referee) reviewIn(delay time.Duration, run *runner) {
 	r.after(delay, func() {
-		if r.idleFor(run) >= 0 {
+		if idle := r.idleFor(run); idle >= 0 && idle < r.settings.IdleHandover { // it was heard from since
+			r.reviewIn(r.settings.IdleHandover-idle, run)
+		} else if idle >= 0 {
 			for g := range run.grants {
 				r.stirred[g.repo] = struct{}{}
 			}

@@ -74,6 +74,8 @@ type Call struct {
 	Command, Dir string
 	// Detached is true when the host runs the command in the background.
 	Detached bool
+	// Interrupted is true if the person stopped the call, and with it the turn.
+	Interrupted bool
 	// DosTool is the bare name, such as dos_acquire, when the call is to our own MCP server.
 	DosTool string
 	// InputDigest and ResultDigest are equal for equal calls and equal results,
