@@ -199,13 +199,11 @@ func (a *agent) try(command string) world.Result {
 }
 
 // shell runs a command, which must succeed.
-func (a *agent) shell(command string) string {
+func (a *agent) shell(command string) {
 	a.T.Helper()
-	result := a.try(command)
-	if result.Exit != 0 {
+	if result := a.try(command); result.Exit != 0 {
 		a.T.Fatalf("%s: %+v", command, result)
 	}
-	return strings.TrimSpace(result.Stdout)
 }
 
 func (a *agent) commit(name, content string) {

@@ -189,3 +189,46 @@ func TestTheHolderOfABrokenLeaseIsToldAtItsNextCall(t *testing.T) {
 		s.wantHolder(pay, b)
 	})
 }
+
+func TestAnInterruptedAgentWaitsForThePerson(t *testing.T) {
+	s := newScene(t, instantHandover, "DOSD_STALL_AFTER=1ns")
+	a := s.start(claude)
+	child := a.spawn("builder")
+	child.write(pay, "one\n")
+	build := child.askShell("make")
+	build.fields["is_interrupt"] = true
+	build.finish("", 130)
+	a.wantVerdict(liveness.Idle)
+	s.wantHolder(pay, a)
+}
+
+func TestAFormatterThatChangesNothingKeepsNoLease(t *testing.T) {
+	s := newScene(t)
+	a := s.start(claude)
+	s.Repo.Write(pay, "the person's\n")
+	a.askShell("gofmt -w src/api/*.go").allowed().finish("", 0)
+	a.stops("")
+	s.awaitHeld()
+}
+
+func TestTheHolderOfAnExpiredLeaseIsTold(t *testing.T) {
+	s := newScene(t)
+	a := s.start(claude)
+	a.shell("dos lease acquire --tree 'docs/**' --ttl 50ms")
+	s.awaitHeld()
+	a.read()
+	a.wasTold("its TTL of 50ms ran out")
+}
+
+func TestAWaiterGetsAFileOnceItsHolderIsIdle(t *testing.T) {
+	s := newScene(t, "DOSD_IDLE_HANDOVER=100ms")
+	a := s.start(claude)
+	a.write(pay, "one\n")
+	waiter := s.Command("dos", "lease", "acquire", "--owner", "ci", "--tree", pay, "--wait", "1m")
+	s.must(waiter.Start())
+	s.Eventually("it waits", func() bool { return s.events("lease.waiting") != "" })
+	a.stops("")
+	a.hook("event", object{"hook_event_name": "Notification"})
+	s.must(waiter.Wait())
+	s.wantText(s.events("salvage.saved"), pay)
+}

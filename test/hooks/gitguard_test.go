@@ -1,6 +1,9 @@
 package hooks_test
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 var (
 	destroying = []string{
@@ -16,7 +19,7 @@ func TestTheGitGuardProtectsAnothersWork(t *testing.T) {
 	holder, other := s.start(codex), s.start(claude)
 	holder.write(pay, "one\n")
 	holder.write("new.txt", "one\n")
-	for _, command := range append(destroying[:len(destroying):len(destroying)], taking...) {
+	for _, command := range slices.Concat(destroying, taking) {
 		holder.askShell(command).allowed() // nobody else has work here
 		other.askShell(command).denied(holder.runID(), "since", "Instead")
 	}

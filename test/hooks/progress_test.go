@@ -65,10 +65,11 @@ func TestStartingBuildingAndWaitingAreNeverStalled(t *testing.T) {
 	}, "DOSD_STALL_AFTER=1ns")
 }
 
-func (a *agent) wantStep(step, ref string, verified bool) {
+// wantStep names HEAD for a step.
+func (a *agent) wantStep(step string, verified bool) {
 	a.T.Helper()
-	if result := a.try("dos run step " + a.runID() + " " + step + " --sha " + ref); (result.Exit == 0) != verified {
-		a.T.Errorf("step %s at %s, want verified %v: %+v", step, ref, verified, result)
+	if result := a.try("dos run step " + a.runID() + " " + step); (result.Exit == 0) != verified {
+		a.T.Errorf("step %s, want verified %v: %+v", step, verified, result)
 	}
 }
 
@@ -77,25 +78,25 @@ func TestAStepNeedsACommitOfTheRunsOwn(t *testing.T) {
 	a := s.start(claude)
 	a.shell("dos run start --goal Work --step made --step carried --step picked --step theirs --step pulled")
 	a.shell(`echo x > "$(echo unseen | cat)" && git add -A && git commit -qm Made`)
-	a.wantStep("made", "HEAD", true)
+	a.wantStep("made", true)
 
 	a.write(pay, "the agent's\n")
 	s.Repo.Commit("By the person, with the agent's content", nil)
-	a.wantStep("carried", "HEAD", true)
+	a.wantStep("carried", true)
 
 	s.Repo.Commit("By the person", map[string]string{page: "theirs\n"})
-	a.wantStep("theirs", "HEAD", false)
+	a.wantStep("theirs", false)
 
-	side := s.worktree("side")
+	side := s.worktree()
 	for _, name := range []string{"pulled", "skipped", "picked"} {
 		s.Run(s.Command("touch", side+"/"+name))
 		s.Repo.Git("-C", side, "add", name)
 		s.Repo.Git("-C", side, "commit", "-qm", name)
 	}
 	a.shell("git merge -q --ff-only side~2")
-	a.wantStep("pulled", "HEAD", false)
+	a.wantStep("pulled", false)
 	a.shell("git cherry-pick side")
-	a.wantStep("picked", "HEAD", true)
+	a.wantStep("picked", true)
 }
 
 func TestACommitDuringTwoCallsIsTheCommitters(t *testing.T) {
@@ -107,8 +108,8 @@ func TestACommitDuringTwoCallsIsTheCommitters(t *testing.T) {
 	s.Repo.Commit("Out", map[string]string{"out": "generated\n"})
 	build.finish("", 0)
 	commit.finish("", 0)
-	builder.wantStep("one", "HEAD", false)
-	committer.wantStep("one", "HEAD", true)
+	builder.wantStep("one", false)
+	committer.wantStep("one", true)
 }
 
 func TestContentIsRecognisedAfterGitConvertsItsLineEndings(t *testing.T) {
@@ -118,6 +119,6 @@ func TestContentIsRecognisedAfterGitConvertsItsLineEndings(t *testing.T) {
 	a.shell("dos run start --goal Work --step one")
 	a.write(pay, "one\r\ntwo\r\n")
 	s.Repo.Commit("By the person", nil)
-	a.wantStep("one", "HEAD", true)
+	a.wantStep("one", true)
 	s.awaitHeld()
 }

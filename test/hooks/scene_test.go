@@ -146,10 +146,10 @@ func (a *agent) awaitVerdict(want liveness.Verdict) {
 	a.Eventually("the run is "+string(want), func() bool { return a.status().Liveness.Verdict == want })
 }
 
-// worktree adds a linked worktree on a new branch, and returns its root.
-func (s *scene) worktree(branch string) string {
+// worktree adds a linked worktree on the new branch side, and returns its root.
+func (s *scene) worktree() string {
 	dir, err := filepath.EvalSymlinks(s.T.TempDir())
 	s.must(err)
-	s.Repo.Git("worktree", "add", "-q", "-b", branch, dir)
+	s.Repo.Git("worktree", "add", "-q", "-b", "side", dir)
 	return dir
 }

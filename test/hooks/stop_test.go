@@ -132,10 +132,10 @@ func TestDoneNeedsTheDeclaredSteps(t *testing.T) {
 	a := s.start(gemini)
 	a.mcp("dos_declare", object{"goal": "Refunds", "steps": []string{"api=src/api", "web=src/web"}})
 	a.commit(pay, "one\n")
-	a.wantStep("api", "HEAD", true)
+	a.wantStep("api", true)
 	a.isBlocked("Done.", "declared steps: web")
 	a.prompt("Finish.").commit(page, "one\n")
-	a.wantStep("web", "HEAD", true)
+	a.wantStep("web", true)
 	a.stops("Done.")
 }
 
@@ -149,7 +149,7 @@ func TestWorkElsewhereIsNotRefutedHere(t *testing.T) {
 	parent.stops("Committed as " + s.Repo.Git("-C", s.Home+"/other", "rev-parse", "HEAD") + ".")
 
 	visitor := s.start(claude)
-	visitor.write(s.worktree("side")+"/new.txt", "x\n")
+	visitor.write(s.worktree()+"/new.txt", "x\n")
 	visitor.isBlocked("Committed as 3f9a1c2.", "no commit 3f9a1c2")
 }
 

@@ -45,7 +45,7 @@ func TestAFileIsJudgedByItsCheckoutHoweverItIsReached(t *testing.T) {
 	below.ask(gemini.write("../api/pay.go", "")).denied(pay)
 	below.ask(gemini.shellTool, object{"command": "touch pay.go", "dir_path": "../api"}).denied(pay)
 	below.askWrite("../../link/pay.go").denied(pay)
-	s.newHost().open(codex, s.worktree("side")).askWrite(s.path(pay)).denied(pay)
+	s.newHost().open(codex, s.worktree()).askWrite(s.path(pay)).denied(pay)
 	s.newHost().open(claude, s.Home).askWrite(s.path(pay)).denied(pay)
 }
 
@@ -112,7 +112,7 @@ func TestShellWritesToIgnoredFilesTakeNoLease(t *testing.T) {
 
 func TestTheSameFileInAnotherWorktreeEarnsOneNote(t *testing.T) {
 	eachDialect(t, func(s *scene, d *dialect) {
-		main, side := s.start(claude), s.newHost().open(d, s.worktree("side")).begin("startup")
+		main, side := s.start(claude), s.newHost().open(d, s.worktree()).begin("startup")
 		main.write(pay, "main\n")
 		side.commit(pay, "side\n")
 		side.write(pay, "side again\n")

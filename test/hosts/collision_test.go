@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"dosd/client"
+	"dosd/kernel"
+	"dosd/liveness"
 	"dosd/test/rig"
 	"dosd/test/world"
 )
@@ -150,6 +153,57 @@ func TestAnOrdinaryDayMeetsNoRefusal(t *testing.T) {
 			m.T.Errorf("left uncommitted:\n%s", status)
 		}
 		m.wantNothingRefused()
+		for _, other := range rig.Hosts() {
+			m.Trust(other, m.dir)
+		}
 		m.Dos(0, "doctor")
 	})
+}
+
+func TestHooksRunFromASubdirectoryAndAWorktree(t *testing.T) {
+	eachHost(t, []*rig.Host{rig.Claude, rig.Codex}, func(m *machine, host *rig.Host) {
+		m.World.Repo.Commit("Add a package", map[string]string{"pkg/doc.txt": "x\n"})
+		side := filepath.Join(m.T.TempDir(), "side")
+		m.World.Repo.Git("worktree", "add", side)
+		m.open(host).Turn(rig.Write("pkg/a.txt", "root\n"))
+		m.wantHeard(m.Open(host, filepath.Join(m.dir, "pkg")).Turn(rig.Write("a.txt", "below\n")), denied, 1)
+		heard := m.Open(host, side).Turn(rig.Write("pkg/a.txt", "side\n"), rig.Shell("echo side > "+filepath.Join(m.dir, "pkg/a.txt")))
+		m.wantHeard(heard, "expect a conflict when the two are merged", 1)
+		m.wantHeard(heard, denied, 1)
+		m.wantFile("pkg/a.txt", "root\n")
+	})
+}
+
+func TestCodexsSandboxIsPointedToMCP(t *testing.T) {
+	m := newMachine(t, rig.CodexExec)
+	daemon := m.Client()
+	before, err := client.DaemonStatus.Call(t.Context(), daemon, client.None{})
+	c := m.open(rig.CodexExec)
+	heard := c.Turn(
+		rig.Shell(filepath.Join(world.BinDir, "dos")+" lease acquire --tree 'web/**'"),
+		rig.MCP("dos_acquire", map[string]any{"tree": []string{"api/**"}}),
+		rig.Do(func() { m.wantHolder("api/**", c) }),
+	)
+	m.wantHeard(heard, "use the dos_* MCP tools", 1)
+	if after, _ := client.DaemonStatus.Call(t.Context(), daemon, client.None{}); err != nil || after.PID != before.PID {
+		t.Errorf("the daemon went from %d to %d: %v", before.PID, after.PID, err)
+	}
+}
+
+func TestClaudeIsBusyWhileABackgroundTaskRuns(t *testing.T) {
+	m := newMachine(t, rig.Claude)
+	c := m.open(rig.Claude)
+	verdict := func() liveness.Verdict {
+		return world.JSON[kernel.Status](m.World, 0, "status", m.runOf(c)).Liveness.Verdict
+	}
+	gate := filepath.Join(m.World.Home, "gate")
+	m.Run(m.Command("mkfifo", gate))
+	c.Turn(rig.Tool("Bash", map[string]any{"command": "cat " + gate, "run_in_background": true}))
+	if got := verdict(); got != liveness.Advancing {
+		t.Errorf("with its task running, the run is %s", got)
+	}
+	if err := os.WriteFile(gate, nil, 0); err != nil {
+		t.Fatal(err)
+	}
+	m.Eventually("the run is idle once its task has ended", func() bool { return verdict() == liveness.Idle })
 }

@@ -36,8 +36,8 @@ func newMachine(t *testing.T, hosts ...*rig.Host) *machine {
 			t.Error(err)
 		}
 	})
+	m.Dos(0, "init", "--hooks", "auto")
 	for _, host := range hosts {
-		m.Dos(0, "init", "--hooks", host.Dialect)
 		m.Trust(host, m.dir)
 	}
 	r.Repo.Commit("Wire dosd", nil)

@@ -13,6 +13,7 @@ import (
 var Claude = &Host{Name: "claude", Dialect: "claude-code", protocol: anthropic{}, trust: trustClaude, open: openClaude}
 
 func (m *Machine) logInToClaude() {
+	m.writeHome(".claude/settings.json", "{}")
 	m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+m.model.url, "ANTHROPIC_API_KEY=dummy",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1")
 }
