@@ -29,6 +29,8 @@ type Call struct {
 	Writes []string `json:"writes,omitempty"`
 	// Shell is true for a command, which may also write what it does not name.
 	Shell bool `json:"shell,omitempty"`
+	// Overtaken is true once a later call has ended, so that this one may never have run.
+	Overtaken bool `json:"overtaken,omitempty"`
 	// RunsDos is true if the command runs dos itself.
 	RunsDos bool `json:"runs_dos,omitempty"`
 	// Commits is true if the command plainly makes commits.

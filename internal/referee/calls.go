@@ -62,11 +62,17 @@ func (r *Referee) closeCalls(run *runner) {
 	}
 }
 
-// closeEditsBefore abandons the edits that began before a call which has ended.
-// Hosts report no end for an edit that failed or was declined, and none takes that long.
-func (r *Referee) closeEditsBefore(run *runner, ended ledger.Call) {
+// overtake deals with the calls that began before one which has ended. Hosts
+// report no end for a call that was declined, or for a patch that failed. No
+// edit takes that long; a command may, so it still keeps the run busy.
+func (r *Referee) overtake(run *runner, ended ledger.Call) {
 	for id, call := range run.activity.Turn.Calls {
-		if !call.Shell && len(call.Writes) > 0 && call.Begun < ended.Begun {
+		switch {
+		case call.Begun >= ended.Begun:
+		case call.Shell:
+			call.Overtaken, call.Commits = true, false
+			run.activity.Turn.Calls[id] = call
+		case len(call.Writes) > 0:
 			r.abandonCall(run, id)
 		}
 	}
@@ -84,5 +90,7 @@ func (run *runner) calling(fits func(ledger.Call) bool) bool {
 
 // beingWritten reports whether a call in flight names an automatic lease's file.
 func (g *grant) beingWritten() bool {
-	return g.run != nil && g.run.calling(func(call ledger.Call) bool { return slices.Contains(call.Writes, absolute(g.Lease)) })
+	return g.run != nil && g.run.calling(func(call ledger.Call) bool {
+		return !call.Overtaken && slices.Contains(call.Writes, absolute(g.Lease))
+	})
 }

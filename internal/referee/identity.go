@@ -90,10 +90,12 @@ func (r *Referee) anyRun(fits func(*runner) bool) bool {
 	return false
 }
 
-// soleCaller returns the one run that is running dos in its shell, else the one running any command.
+// soleCaller returns the one run that is running dos in its shell, else the one
+// running any command, trusting least a command that may have been declined.
 func soleCaller(runs []*runner) *runner {
 	for _, clue := range []func(ledger.Call) bool{
-		func(call ledger.Call) bool { return call.RunsDos },
+		func(call ledger.Call) bool { return call.RunsDos && !call.Overtaken },
+		func(call ledger.Call) bool { return call.Shell && !call.Overtaken },
 		func(call ledger.Call) bool { return call.Shell },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(runs), func(run *runner) bool { return !run.calling(clue) }); len(found) == 1 {

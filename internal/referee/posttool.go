@@ -64,7 +64,7 @@ func (r *Referee) afterTool(ctx context.Context, call hookCall) (hook.Decision, 
 		}
 		if r.closeCall(run, call.Call.ID); opened {
 			run.closed = call.Call.ID
-			r.closeEditsBefore(run, flight)
+			r.overtake(run, flight)
 		}
 		if !effects.MayWriteUnnamed() {
 			r.checkOwnFiles(run)

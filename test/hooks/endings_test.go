@@ -232,3 +232,14 @@ func TestAWaiterGetsAFileOnceItsHolderIsIdle(t *testing.T) {
 	s.must(waiter.Wait())
 	s.wantText(s.events("salvage.saved"), pay)
 }
+
+func TestADeclinedCommandPinsNoLeaseAndConfusesNoIdentity(t *testing.T) {
+	s := newScene(t)
+	parent := s.start(claude)
+	parent.askShell("echo x > " + pay + " && dos status").allowed()
+	parent.commit(pay, "one\n")
+	s.awaitHeld()
+	child := parent.spawn("helper")
+	child.shell("dos lease acquire --tree 'docs/**'")
+	parent.spawn("sibling").askWrite("docs/a.md").denied()
+}
