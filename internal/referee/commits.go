@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"dosd/internal/history"
 	"dosd/internal/phrase"
@@ -43,10 +44,29 @@ func (r *Referee) credit(ctx context.Context, run *runner, heads map[string]stri
 	}
 }
 
+// headOf returns HEAD, and asks git only if the reflog, by which commits are credited, has changed.
+func (r *Referee) headOf(ctx context.Context, ws workspace.Workspace) (head string, err error) {
+	var c *checkout
+	log, known := reflogStamp(ws), false
+	r.soon(func() {
+		c = r.checkout(r.repo(ws.Repo), ws.Root)
+		head, known = c.head, c.headAt == log && log != stamp{}
+	})
+	if known {
+		return head, nil
+	}
+	// Git writes the reflog before it moves the branch, so a fresh entry may be ahead of HEAD.
+	settled := time.Since(log.modified) > time.Second
+	if head, err = r.gitOf(ws).Head(ctx); err == nil && settled {
+		r.soon(func() { c.head, c.headAt = head, log })
+	}
+	return head, err
+}
+
 func (r *Referee) madeSince(ctx context.Context, ws workspace.Workspace, before string) ([]history.Made, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	if head, err := r.gitOf(ws).Head(ctx); err != nil || head == before {
+	if head, err := r.headOf(ctx, ws); err != nil || head == before {
 		return nil, err
 	}
 	return history.MadeSince(ctx, r.gitOf(ws), before)

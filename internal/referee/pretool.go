@@ -182,7 +182,7 @@ func (r *Referee) headsOf(ctx context.Context, checkouts []workspace.Workspace, 
 	defer cancel()
 	heads := map[string]string{}
 	for _, ws := range checkouts {
-		if head, err := r.gitOf(ws).Head(ctx); err == nil {
+		if head, err := r.headOf(ctx, ws); err == nil {
 			heads[ws.Root] = head
 		}
 	}

@@ -19,6 +19,9 @@ type checkout struct {
 	ws   workspace.Workspace
 	// committed is how git's files looked when the leases were last checked against HEAD.
 	committed stamp
+	// head is what HEAD was while the reflog had the stamp headAt.
+	head   string
+	headAt stamp
 	// settling counts the chores that are checking.
 	settling int
 	// ignored holds when each path was last found to be ignored.
@@ -50,9 +53,11 @@ func (r *Referee) checkout(repo *repo, root string) *checkout {
 	return c
 }
 
+func reflogStamp(ws workspace.Workspace) stamp { return stampOf(ws.GitDir + "/logs/HEAD") }
+
 // commitStamp changes at every commit, and costs no git process.
 func (c *checkout) commitStamp() stamp {
-	if log := stampOf(c.ws.GitDir + "/logs/HEAD"); log != (stamp{}) {
+	if log := reflogStamp(c.ws); log != (stamp{}) {
 		return log
 	}
 	return stampOf(c.ws.GitDir + "/index")

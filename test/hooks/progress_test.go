@@ -1,7 +1,9 @@
 package hooks_test
 
 import (
+	"os"
 	"testing"
+	"time"
 
 	"dosd/liveness"
 )
@@ -75,6 +77,7 @@ func (a *agent) wantStep(step string, verified bool) {
 
 func TestAStepNeedsACommitOfTheRunsOwn(t *testing.T) {
 	s := newScene(t)
+	s.must(os.Chtimes(s.path(".git/logs/HEAD"), time.Time{}, time.Unix(1, 0))) // old enough for HEAD to be remembered
 	a := s.start(claude)
 	a.shell("dos run start --goal Work --step made --step carried --step picked --step theirs --step pulled")
 	a.shell(`echo x > "$(echo unseen | cat)" && git add -A && git commit -qm Made`)
