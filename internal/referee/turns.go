@@ -8,9 +8,10 @@ import (
 	"dosd/liveness"
 )
 
-// beginTurn starts the turn that a prompt asks for. If the last one has not ended, it was interrupted.
+// beginTurn starts the turn that a prompt asks for. A call in flight shows that the
+// last one was interrupted: a prompt sent in the middle of a turn waits for its calls.
 func (r *Referee) beginTurn(run *runner) {
-	if !run.activity.Turn.Over {
+	if len(run.activity.Turn.Calls) > 0 {
 		r.endSubagentsOf(run)
 	}
 	for _, member := range run.family() {

@@ -66,7 +66,11 @@ func TestSubagentsConflictOnlyWithTheirSiblings(t *testing.T) {
 func TestAnInterruptedSubagentDoesNotBlockItsReplacement(t *testing.T) {
 	s := newScene(t)
 	parent := s.start(claude)
-	parent.spawn("interrupted").write(pay, "half\n")
+	parent.spawn("background").write(page, "one\n")
+	parent.prompt("And another thing.").ask("Agent", object{"prompt": "Do it."})
+	interrupted := parent.spawn("interrupted")
+	interrupted.askWrite(page).denied()
+	interrupted.write(pay, "half\n")
 	parent.prompt("No, the other way.").spawn("replacement").write(pay, "whole\n")
 }
 
