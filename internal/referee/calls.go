@@ -55,10 +55,14 @@ func (r *Referee) abandonCall(run *runner, id string) {
 	r.closeCall(run, id)
 }
 
-// closeCalls abandons every call in flight.
+// closeCalls abandons every call in flight. A command among them may have run the tests.
 func (r *Referee) closeCalls(run *runner) {
+	obscured := run.callsShell()
 	for id := range run.activity.Turn.Calls {
 		r.abandonCall(run, id)
+	}
+	for member := range run.lineage() {
+		member.activity.Checks.Obscured = member.activity.Checks.Obscured || obscured
 	}
 }
 

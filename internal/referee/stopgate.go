@@ -48,7 +48,10 @@ func (r *Referee) atStop(ctx context.Context, call hookCall) (hook.Decision, err
 			r.base(run, ws)
 		}
 		r.creditCallsInFlight(patience, run)
-		r.soon(func() { s, activity, claims = run.snapshot(), run.activity, hook.OpenClaims(run.activity.Turn, claims) })
+		r.soon(func() {
+			r.closeCalls(run)
+			s, activity, claims = run.snapshot(), run.activity, hook.OpenClaims(run.activity.Turn, claims)
+		})
 		facts = r.gather(patience, s, activity, call.Cwd, claims)
 	}
 	call.TakesContext = false
@@ -56,7 +59,6 @@ func (r *Referee) atStop(ctx context.Context, call hookCall) (hook.Decision, err
 		var kinds []string
 		if run.activity.Turn, decision.Refusal, kinds = hook.Gate(run.activity.Turn, claims, facts); decision.Refusal != "" {
 			run.activity.Turn.Over = false
-			r.closeCalls(run)
 			r.save(run)
 			r.recordRun(&run.Run, "stop.blocked", kernel.ClaimRefuted, strings.Join(kinds, ", "))
 		} else if run.isSubagent() {

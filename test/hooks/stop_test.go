@@ -199,3 +199,14 @@ func TestAStopWithNoEarlierEventIsJudgedOnlyByWhatGitShows(t *testing.T) {
 		a.stops("Committed as 3f9a1c2.")
 	})
 }
+
+func TestACommandWithNoReportedEndMayHaveRunTheTests(t *testing.T) {
+	s := newScene(t)
+	a := s.start(codex)
+	a.write(pay, "one\n")
+	a.askShell("go test ./...")
+	a.stops("All tests pass.")
+	a.prompt("More.").askWrite(pay)
+	s.Repo.Write(pay, "two, with no end reported either\n")
+	a.isBlocked("All tests pass.", "you edited "+pay)
+}
