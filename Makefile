@@ -41,6 +41,7 @@ test-hosts:
 	cmp -s test/rig/package.json .tools/hosts/package.json && test -d .tools/hosts/node_modules/@openai || \
 		{ mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/ && npm install --prefix .tools/hosts --ignore-scripts --no-package-lock; }
 	go test -tags hosts -count=1 ./test/hosts ./test/rig
+	go test -tags hosts -count=1 -run PIDNamespace ./test/hooks
 
 clean:
 	rm -rf bin .tools

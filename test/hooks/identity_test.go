@@ -179,13 +179,3 @@ func TestAnAdoptedRunStaysWithItsSuccessor(t *testing.T) {
 	heir.commit(pay, "whole\n")
 	s.wantText(heir.mcp("dos_step", object{"step": "refund"}), `"verified":true`)
 }
-
-func TestAHostInAPIDNamespaceOfItsOwnIsWatched(t *testing.T) {
-	s := newScene(t)
-	a := s.newHost("unshare", "--map-current-user", "--pid", "--kill-child").open(claude, s.Repo.Dir).begin("startup")
-	a.write(pay, "one\n")
-	a.shell("dos lease acquire --tree 'docs/**'")
-	s.wantHolder("docs/**", a)
-	a.kill()
-	s.awaitHeld()
-}

@@ -3,6 +3,7 @@ package hooks_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +45,11 @@ func TestTheInstalledCommandGuardsAndDoctorHearsIt(t *testing.T) {
 }
 
 func TestInitPreviewsMergesRepeatsAndUninstalls(t *testing.T) {
-	s := newScene(t, "PATH="+world.BinDir+":/usr/bin:/bin")
+	onlyGit := t.TempDir() // so that auto finds no host that this machine has
+	s := newScene(t, "PATH="+world.BinDir+":"+onlyGit)
+	git, err := exec.LookPath("git")
+	s.must(err)
+	s.must(os.Symlink(git, onlyGit+"/git"))
 	const file, own = ".gemini/settings.json", "{\n  // mine\n  \"theme\": \"dark\"\n}\n"
 	s.Dos(1, "init", "--hooks", "auto")
 	s.Dos(2, "init", "--hooks", "unknown")
