@@ -34,7 +34,7 @@ func TestARestartDoesNotStartAWaitOver(t *testing.T) {
 		},
 	}}
 	go func() {
-		for conn, err := socket.Accept(); err == nil; conn, err = socket.Accept() {
+		for conn, err := socket.(*net.UnixListener).AcceptUnix(); err == nil; conn, err = socket.(*net.UnixListener).AcceptUnix() {
 			go server.ServeConn(t.Context(), conn)
 		}
 	}()

@@ -187,6 +187,8 @@ type Adoption struct {
 // Restorable is a salvaged file.
 type Restorable struct {
 	ledger.Salvaged
+	// Repo is the run's repository.
+	Repo string `json:"repo"`
 	// Copy is where its content is kept. HeldBy names another holder of its path, if there is one.
 	Copy   string `json:"copy,omitempty"`
 	HeldBy string `json:"held_by,omitempty"`

@@ -10,12 +10,11 @@ import (
 // schema is the plain part of JSON Schema that the strictest model APIs accept:
 // one type each, properties on every object, and items on every array.
 type schema struct {
-	Type                 string             `json:"type"`
-	Description          string             `json:"description,omitempty"`
-	Properties           map[string]*schema `json:"properties,omitzero"`
-	Required             []string           `json:"required,omitempty"`
-	Items                *schema            `json:"items,omitempty"`
-	AdditionalProperties *bool              `json:"additionalProperties,omitempty"`
+	Type        string             `json:"type"`
+	Description string             `json:"description,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitzero"`
+	Required    []string           `json:"required,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
 }
 
 func schemaOf(t reflect.Type) *schema {

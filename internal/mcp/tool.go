@@ -41,7 +41,6 @@ type tool[P, R any] struct {
 
 func (t tool[P, R]) build() server.ServerTool {
 	arguments := schemaOf(reflect.TypeFor[P]())
-	arguments.AdditionalProperties = new(false)
 	described, _ := json.Marshal(arguments) // plain data always encodes
 	definition := mcp.NewToolWithRawSchema(t.Name, t.description, described)
 	definition.Annotations = mcp.ToolAnnotation{
@@ -125,6 +124,7 @@ func structured(result any, isError bool) (*mcp.CallToolResult, error) {
 }
 
 // readArguments checks a call against the tool's schema, and says where it comes from.
+// The schema does not forbid other arguments itself, or a host would reject the one that a hook adds.
 func readArguments[P any](schema *schema, call mcp.CallToolParams) (params P, err error) {
 	var given map[string]json.RawMessage
 	if err := rpc.DecodeParams(call.RawArguments, &given); err != nil {

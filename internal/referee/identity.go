@@ -175,10 +175,26 @@ func mcpRun(ctx context.Context, caller client.Caller) ledger.Run {
 // exempt says whether a held lease never blocks another holder: a run is not
 // blocked by its ancestors or descendants, nor by its own automatic leases.
 func (r *Referee) exempt(held *lease.Lease, to lease.Holder, wanted *lease.Claim) bool {
-	if held.RunID == "" || to.RunID == "" || !r.related(held.RunID, to.RunID) {
-		return false
+	run := r.runs[to.RunID]
+	return r.shelters(held, run) &&
+		(held.Automatic() || wanted.Automatic() || held.RunID != to.RunID && !held.Command && !to.Command || encloses(held, run))
+}
+
+// shelters reports whether a run, which may be nil, may write under a lease.
+func (r *Referee) shelters(l *lease.Lease, run *runner) bool {
+	return run != nil && (l.RunID != "" && r.related(l.RunID, run.ID) || encloses(l, run))
+}
+
+// encloses reports whether an agent was started under a lease, by `dos lease run`.
+func encloses(l *lease.Lease, run *runner) bool {
+	if l.Command && run.Hooked() {
+		for ancestor := range proc.Ancestry(run.Process.PID) {
+			if keyOf(ancestor.Process) == keyOf(l.Process) || l.Process.Group != 0 && ancestor.InGroup == l.Process.Group {
+				return true
+			}
+		}
 	}
-	return held.Automatic() || wanted.Automatic() || held.RunID != to.RunID && !held.Command && !to.Command
+	return false
 }
 
 // related reports whether two runs are one, or one descends from the other.

@@ -121,7 +121,7 @@ func (r *Referee) recordWrites(run *runner, files []written, call hook.Call) (ed
 			}
 		}
 		for _, g := range holders {
-			foreign := g.RunID == "" || !r.related(g.RunID, run.ID)
+			foreign := !r.shelters(g.Lease, run)
 			if g.Automatic() && (changed || !foreign && call.Command == "" && call.Outcome == hook.Succeeded) {
 				g.seen = file.fileState
 			}

@@ -216,12 +216,12 @@ func (r *Referee) retake(run *runner, former []*lease.Lease) (taken []*grant, no
 func (r *Referee) restorable(run, caller *runner) []client.Restorable {
 	items := make([]client.Restorable, len(run.Salvage))
 	for i, saved := range run.Salvage {
-		if items[i].Salvaged = saved; saved.Content != "" {
+		if items[i].Salvaged, items[i].Repo = saved, run.Repo; saved.Content != "" {
 			items[i].Copy = r.Vault.Path(saved.Content)
 		}
 		foreign := func(l *lease.Lease) bool {
 			return (!l.Automatic() || l.Checkout == saved.Checkout) && l.RunID != run.ID &&
-				(l.RunID == "" || l.RunID != run.AdoptedBy && (caller == nil || !r.related(l.RunID, caller.ID)))
+				(l.RunID == "" || l.RunID != run.AdoptedBy) && !r.shelters(l, caller)
 		}
 		for _, g := range r.covering(r.repo(run.Repo), lease.OneFile(saved.Path), foreign) {
 			items[i].HeldBy = g.Owner

@@ -177,7 +177,7 @@ func (r *Referee) greet(run *runner) (notes []string) {
 	const mostLeases, mostDead = 200, 3
 	var neighbours []hook.Neighbour
 	for l := range repo.Held.Some(mostLeases) {
-		if l.Automatic() && l.Checkout != run.Checkout || l.RunID != "" && r.related(l.RunID, run.ID) || r.grants[l.Token].retiring {
+		if l.Automatic() && l.Checkout != run.Checkout || r.shelters(l, run) || r.grants[l.Token].retiring {
 			continue
 		}
 		at := slices.IndexFunc(neighbours, func(n hook.Neighbour) bool { return n.Holder.Name == l.Owner })

@@ -35,6 +35,8 @@ func restore(ctx context.Context, pool *git.Pool, item client.Restorable, fallba
 	if err != nil || ws.Root != item.Checkout {
 		if ws, err = workspace.FindRepo(fallback); err != nil {
 			return "", err
+		} else if ws.Repo != item.Repo {
+			return "", fmt.Errorf("its checkout %s is gone, and this is another repository", item.Checkout)
 		}
 	}
 	path := filepath.Join(ws.Root, item.Path)

@@ -179,3 +179,11 @@ func TestAnAdoptedRunStaysWithItsSuccessor(t *testing.T) {
 	heir.commit(pay, "whole\n")
 	s.wantText(heir.mcp("dos_step", object{"step": "refund"}), `"verified":true`)
 }
+
+func TestAgentStartedUnderALeaseMayWriteThere(t *testing.T) {
+	s := newScene(t)
+	inside := s.newHost("dos", "lease", "run", "--tree", "src", "--").open(claude, s.Repo.Dir).begin("startup")
+	inside.write("src/api/pay.go", "package api // mine\n")
+	inside.askShell("git stash").allowed()
+	s.start(claude).askWrite("src/web/page.js").denied("command#")
+}
