@@ -158,7 +158,7 @@ func printRecalled(out printer, r recall.Result) {
 
 func (a *app) citeCommand() *cobra.Command {
 	return verb[verbs.CitationParams, citation.Result]{
-		name: "cite", short: "Check a US case citation against CourtListener", terse: true, call: a.session.Cite,
+		name: "cite", short: "Check a US case citation against CourtListener", terse: true, call: verbs.Cite,
 		text: func(out printer, r citation.Result) { out.line("%s  %s", r.Verdict, cmp.Or(r.Reason, r.MatchedName)) },
 		exit: func(r citation.Result) int {
 			if r.Verdict == citation.Abstain {

@@ -35,7 +35,7 @@ func tools(s *verbs.Session) []server.ServerTool {
 		serve(verbs.RecallTool, s.Recall,
 			"Use before acting on a saved memory. Rechecks its claims about files, code and commits against the repository."),
 		tool[verbs.CitationParams, citation.Result]{
-			Tool: verbs.CitationTool, verb: s.Cite, needs: courtlistener.MaxDuration + time.Second, openWorld: true,
+			Tool: verbs.CitationTool, verb: resolveCitation, needs: courtlistener.MaxDuration + time.Second, openWorld: true,
 			description: "Use before relying on a US case citation. Checks with CourtListener that the case exists, has that name and holds that quote.",
 		}.build(),
 		serve(verbs.DoctorTool, s.Doctor,
@@ -58,6 +58,10 @@ func tools(s *verbs.Session) []server.ServerTool {
 		serve(verbs.ResumeTool, verbs.Remote(s, client.Resume),
 			"Use to continue a run that died or stopped. Gives its goal, verified and remaining steps and salvaged files; with adopt, they become yours."),
 	}
+}
+
+func resolveCitation(ctx context.Context, p verbs.CitationParams) (citation.Result, error) {
+	return courtlistener.Resolve(ctx, courtlistener.ConfigFromEnv(), citation.Query(p)), nil
 }
 
 // status answers with one run's status or with the overview. Either is passed

@@ -5,7 +5,6 @@ package quickstart
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,9 +15,11 @@ import (
 	"syscall"
 
 	"dosd/client"
+	"dosd/internal/mcpcall"
 	"dosd/internal/phrase"
 	"dosd/internal/proc"
 	"dosd/internal/statedir"
+	"dosd/kernel"
 )
 
 // Scene is a heading, or one action and its answer.
@@ -51,7 +52,7 @@ func Play(ctx context.Context, show func(Scene)) ([]Scene, error) {
 	}
 	defer os.RemoveAll(home)
 	s := &stage{ctx: ctx, home: home, repo: filepath.Join(home, "shop"), programs: map[string]string{}, show: show}
-	for _, name := range []string{"dos", "dos-hook", "dos-mcp", "git"} {
+	for _, name := range []string{"dos", "dos-hook", "git"} {
 		if s.programs[name], err = statedir.Program(name); err != nil {
 			return nil, err
 		}
@@ -166,12 +167,7 @@ func commandLine(argv []string) string {
 
 // askStatus calls dos_status through a real dos-mcp, and returns its interpretation.
 func (s *stage) askStatus(run string) string {
-	request := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"dos_status","arguments":{"run_id":%q}}}`+"\n", run)
-	var reply struct {
-		Result struct {
-			StructuredContent struct{ Interpretation string }
-		}
-	}
-	s.fail(json.Unmarshal([]byte(s.job(request, "dos-mcp").run(s.ctx, s.repo, s.env)), &reply))
-	return reply.Result.StructuredContent.Interpretation
+	status, err := mcpcall.Call[kernel.Status](s.ctx, s.env, "dos_status", client.StatusParams{Origin: client.Origin{Workspace: s.repo}, RunID: run})
+	s.fail(err)
+	return status.Interpretation
 }

@@ -3,12 +3,13 @@ package verbs
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"dosd/client"
-	"dosd/internal/courtlistener"
 	"dosd/internal/evidence"
 	"dosd/internal/git"
+	"dosd/internal/mcpcall"
 	"dosd/internal/memory"
 	"dosd/internal/rpc"
 	"dosd/internal/workspace"
@@ -130,7 +131,8 @@ type CitationParams struct {
 	Token       string `json:"token,omitempty" only:"mcp" help:"An API token; default the operator's."`
 }
 
-// Cite checks a citation against CourtListener.
-func (s *Session) Cite(ctx context.Context, p CitationParams) (citation.Result, error) {
-	return courtlistener.Resolve(ctx, courtlistener.ConfigFromEnv(), citation.Query(p)), nil
+// Cite checks a citation against CourtListener. dos-mcp does the asking, because
+// linking an HTTP client would slow the start of every other dos command.
+func Cite(ctx context.Context, p CitationParams) (citation.Result, error) {
+	return mcpcall.Call[citation.Result](ctx, os.Environ(), CitationTool.Name, p)
 }

@@ -1,13 +1,18 @@
 // Package version says which build this is.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // override replaces the version that Go takes from git; set it with -ldflags -X.
 var override string
 
 // String returns the build's semantic version.
-func String() string {
+func String() string { return read() }
+
+var read = sync.OnceValue(func() string {
 	if override != "" {
 		return override
 	}
@@ -15,4 +20,4 @@ func String() string {
 		return info.Main.Version
 	}
 	return "v0.0.0-0.unknown"
-}
+})
