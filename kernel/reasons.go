@@ -69,6 +69,14 @@ func BuiltInReasons() Vocabulary {
 		reason(RunNotAdoptable, staleClaim, "The run is live, finished, diverged or already adopted.", "Read its resume plan."),
 		reason(WorkAtRisk, operatorGate, "The command would destroy or commit another run's uncommitted work.", "Limit the command to your own files."),
 		reason(ClaimRefuted, staleClaim, "The evidence contradicts the final message.", "Do what it claims, or correct it."),
+		reason(LabConflict, staleClaim, "The fork and the checkout changed the same lines.", "Fork again from the present files, and redo the change there."),
+		reason(LabCheckFailed, staleClaim, "A check failed, in the fork or on the merged files.", "Read its output and fix the fork."),
+		reason(LabNoEvidence, staleClaim, "The lab has not seen the command run on these files.", "Run it through the lab first."),
+		reason(LabStaleEvidence, staleClaim, "The fork changed after its check ran.", "Run the check in the fork again."),
+		reason(LabTargetMoved, staleClaim, "The checkout changed after the change to it was worked out.", "Try again."),
+		reason(LabInTheWay, operatorGate, "An ignored file, or another repository, would be overwritten.", "Move it aside, then try again."),
+		reason(LabNothingToMerge, misroute, "The fork has no change.", "Make the edits under the fork's own path."),
+		reason(LabProbePasses, misroute, "The probe passes before any fix.", "Find a command that fails because of the problem."),
 	}
 }
 
