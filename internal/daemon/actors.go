@@ -57,7 +57,7 @@ func (d *daemon) watchFiles(ctx context.Context) error {
 // sweep expires old records at the start, and a few times in each retention period or day.
 func (d *daemon) sweep(ctx context.Context) error {
 	return repeat(ctx, min(6*time.Hour, max(time.Second, d.retention/4)), func() {
-		if err := d.Sweep(ctx); err != nil && ctx.Err() == nil {
+		if err := errors.Join(d.Sweep(ctx), d.lab.Expire(ctx)); err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot expire old records", "error", err)
 		}
 	})

@@ -42,6 +42,14 @@ func (d *daemon) handlers() map[string]rpc.Handler {
 	route(table, client.Verify, history.Verify)
 	route(table, client.Audit, history.Audit)
 
+	route(table, client.HoldFiles, d.HoldFiles)
+	route(table, client.LabPut, d.lab.Put)
+	route(table, client.LabFind, d.lab.Find)
+	route(table, client.LabChecks, d.lab.Checks)
+	route(table, client.LabLineage, d.lab.Lineage)
+	route(table, client.LabSearch, d.lab.Search)
+	route(table, client.LabStock, d.lab.Stock)
+
 	route(table, client.Events, d.Events)
 	route(table, client.DaemonStatus, d.status)
 	route(table, client.DaemonStop, d.stopOnRequest)

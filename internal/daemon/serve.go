@@ -19,6 +19,7 @@ import (
 	"dosd/client"
 	"dosd/internal/evidence"
 	"dosd/internal/git"
+	"dosd/internal/labbook"
 	"dosd/internal/referee"
 	"dosd/internal/rpc"
 	"dosd/internal/salvage"
@@ -30,6 +31,7 @@ import (
 // daemon is a running dosd.
 type daemon struct {
 	*referee.Referee
+	lab       *labbook.Book
 	listener  *listener
 	info      client.DaemonInfo
 	retention time.Duration
@@ -65,7 +67,7 @@ func serve(s settings, starter *starter) error {
 	defer endLife()
 	pool := &git.Pool{}
 	edges := referee.Edges{Store: db, Git: pool, Evidence: evidence.New(pool), Vault: salvage.Vault{Dir: s.dir}, Log: log}
-	d := &daemon{retention: s.Retention, info: client.DaemonInfo{
+	d := &daemon{retention: s.Retention, lab: &labbook.Book{Store: db, Retention: s.Retention}, info: client.DaemonInfo{
 		PID: os.Getpid(), Version: version.String(), Socket: s.dir.Socket(), StateDir: string(s.dir),
 		StartedAt: time.Now(), Managed: managed, StoreFormat: store.Format,
 	}}
