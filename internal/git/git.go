@@ -1,7 +1,7 @@
 // Package git reads repositories through the git program.
 //
-// Nothing here takes the index lock, writes to a repository, reaches the
-// network or runs a command that a repository's configuration chose.
+// Nothing here takes a user's index lock, writes to a user's repository, reaches
+// the network or runs a command that a repository's configuration chose.
 package git
 
 import (
