@@ -91,6 +91,7 @@ func (a *app) root() *cobra.Command {
 	section("Runs", a.statusCommand(), a.runCommands(), a.livenessCommand(), a.resumeCommand(), a.eventsCommand(), a.runIDCommands())
 	section("Leases", a.leaseCommands("lease", false), a.leaseCommands("lease-lane", true), a.arbitrateCommand(), a.scopeGateCommand())
 	section("Verdicts", a.verifyCommand(), a.auditCommand(), a.memoryCommands(), a.citeCommand(), a.reasonsCommand(), a.checkReasonCommand(), a.manCommands())
+	section("Trying things", a.labCommands())
 	section("Plumbing", a.daemonCommands(), a.serviceCommands(), a.hookCommand(), a.guardCommand())
 	return root
 }

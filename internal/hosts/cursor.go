@@ -31,6 +31,8 @@ var cursor = Host{
 		Versioned: true,
 		MCPFile:   ".cursor/mcp.json",
 		TrustStep: "Trust the workspace and enable the MCP server dos (in the CLI: cursor-agent mcp enable dos).",
+
+		ServerArgs: []string{"--toolsets=core"}, // Cursor caps the tools of all servers together
 	},
 
 	reopen:      "cursor-agent --resume",

@@ -39,6 +39,8 @@ type Setup struct {
 	// MCPFile lists the MCP servers: as JSON under mcpServers, or as TOML under
 	// mcp_servers, where each server also holds its tools' approvals.
 	MCPFile string
+	// ServerArgs are given to dos-mcp, unless the person has chosen others.
+	ServerArgs []string
 	// ServerList is the list in HooksFile that lets a project's server start unasked.
 	ServerList []string
 	// ToolList is the list in HooksFile of tools that run unasked.

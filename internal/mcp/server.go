@@ -17,15 +17,17 @@ import (
 	"dosd/internal/version"
 )
 
-const instructions = "dosd referees the coding agents on this machine. Its verdicts rest on git and the process table, " +
-	"never on what an agent says. Check claims with dos_verify, dos_commit_audit and dos_status; take a region with " +
-	"dos_acquire; record a plan with dos_declare and dos_step, so that the work can be resumed."
-
 // Main runs dos-mcp and returns its exit code.
 func Main(args []string) int {
 	flags := pflag.NewFlagSet("dos-mcp", pflag.ContinueOnError)
 	showVersion := flags.Bool("version", false, "print the version")
+	var offered offer
+	flags.StringSliceVar(&offered.toolsets, "toolsets", []string{coreToolset, labToolset}, "the groups of tools to offer")
+	flags.BoolVar(&offered.readOnly, "read-only", false, "offer only the tools that change nothing")
 	err := flags.Parse(args)
+	if err == nil {
+		err = offered.check()
+	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
 		return 0
@@ -37,7 +39,7 @@ func Main(args []string) int {
 	case err == nil:
 		ctx, unsubscribe := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 		defer unsubscribe()
-		err = serveStdio(ctx, newServer(verbs.NewSession()), os.Stdin, os.Stdout)
+		err = serveStdio(ctx, newServer(verbs.NewSession(), offered), os.Stdin, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "dos-mcp:", err)
@@ -46,11 +48,11 @@ func Main(args []string) int {
 	return 0
 }
 
-func newServer(session *verbs.Session) *server.MCPServer {
+func newServer(session *verbs.Session, offered offer) *server.MCPServer {
 	s := server.NewMCPServer(hosts.ServerName, version.String(),
-		server.WithInstructions(instructions), server.WithRecovery(), server.WithResourceRecovery(),
+		server.WithInstructions(offered.instructions()), server.WithRecovery(), server.WithResourceRecovery(),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false))
-	s.AddTools(tools(session)...)
+	s.AddTools(offered.tools(session)...)
 	addPrompts(s)
 	addResources(s)
 	return s

@@ -18,8 +18,12 @@ import (
 	"dosd/internal/rpc"
 )
 
-// farewell is how long calls may go on after the input has ended.
-const farewell = 5 * time.Second
+const (
+	// farewell is how long calls may go on after the input has ended.
+	farewell = 5 * time.Second
+	// windDown is how long cancelled calls have to stop their commands, and to finish rewriting files.
+	windDown = 10 * time.Second
+)
 
 // serveStdio gives each message a goroutine. mcp-go's own stdio transport has at
 // most 100 workers, which waiting acquires could fill; it has no line limit; and
@@ -40,17 +44,25 @@ func serveStdio(ctx context.Context, s *server.MCPServer, input io.Reader, outpu
 		}
 	}()
 
+	// Each call holds this for reading, so taking it for writing waits for them all.
+	var calls sync.RWMutex
+	idle := func() <-chan struct{} {
+		done := make(chan struct{})
+		go func() { calls.Lock(); defer calls.Unlock(); close(done) }()
+		return done
+	}
 	finished := make(chan error, 1)
 	go func() {
-		var calls sync.WaitGroup
 		lines := rpc.Lines(input)
 		for lines.Scan() {
 			if line := bytes.Clone(bytes.TrimSpace(lines.Bytes())); len(line) > 0 {
-				calls.Go(func() {
+				calls.RLock()
+				go func() {
+					defer calls.RUnlock()
 					if reply := s.HandleMessage(ctx, line); reply != nil {
 						session.send(reply)
 					}
-				})
+				}()
 			}
 		}
 		err := lines.Err()
@@ -60,15 +72,19 @@ func serveStdio(ctx context.Context, s *server.MCPServer, input io.Reader, outpu
 		}
 		hangUp()
 		time.AfterFunc(farewell, cancel)
-		calls.Wait()
+		<-idle()
 		finished <- err
 	}()
 	select {
 	case err := <-finished:
 		return err
 	case <-ctx.Done():
-		return nil
 	}
+	select {
+	case <-idle():
+	case <-time.After(windDown):
+	}
+	return nil
 }
 
 type listeningKey struct{}

@@ -45,7 +45,7 @@ func (t tool[P, R]) build() server.ServerTool {
 	definition := mcp.NewToolWithRawSchema(t.Name, t.description, described)
 	definition.Annotations = mcp.ToolAnnotation{
 		ReadOnlyHint: new(t.Tier == verbs.Read), IdempotentHint: new(t.Tier == verbs.Read),
-		DestructiveHint: new(false), OpenWorldHint: new(t.openWorld),
+		DestructiveHint: new(t.Tier == verbs.Execute), OpenWorldHint: new(t.openWorld),
 	}
 	return server.ServerTool{Tool: definition, Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		params, err := readArguments[P](arguments, call.Params)

@@ -17,8 +17,8 @@ func serve[P, R any](name verbs.Tool, verb verbs.Verb[P, R], description string)
 	return tool[P, R]{Tool: name, verb: verb, description: description}.build()
 }
 
-// tools is the table of tools. Each description opens with when to use it.
-func tools(s *verbs.Session) []server.ServerTool {
+// coreTools is the table of all tools but the lab's. Each description opens with when to use it.
+func coreTools(s *verbs.Session) []server.ServerTool {
 	return []server.ServerTool{
 		serve(verbs.VerifyTool, s.Verify,
 			"Use before believing or reporting that a plan's phase is done. Says from git history alone whether it shipped, and explains a near miss."),

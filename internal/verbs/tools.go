@@ -9,6 +9,8 @@ const (
 	Read Tier = iota
 	// Record changes only dosd's own records.
 	Record
+	// Execute runs commands or rewrites files, so the host must ask each time.
+	Execute
 )
 
 // Tool is a verb's name in MCP and on the command line.
@@ -35,11 +37,28 @@ var (
 	ResumeTool        = Tool{"dos_resume", "resume", Record}
 )
 
-// Preapproved names the tools that `dos init` lets hosts run without asking.
+// The lab's tools.
+var (
+	DiffTool     = Tool{"dos_diff", "lab diff", Read}
+	LineageTool  = Tool{"dos_lineage", "lab lineage", Read}
+	SearchTool   = Tool{"dos_search_failures", "lab search", Read}
+	SnapshotTool = Tool{"dos_snapshot", "lab snapshot", Record}
+	ForkTool     = Tool{"dos_fork", "lab fork", Record}
+	DiagnoseTool = Tool{"dos_diagnose", "lab diagnose", Record}
+	DecideTool   = Tool{"dos_record_decision", "lab decide", Record}
+	ExecTool     = Tool{"dos_exec", "lab exec", Execute}
+	ReplayTool   = Tool{"dos_replay", "lab replay", Execute}
+	RestoreTool  = Tool{"dos_restore", "lab restore", Execute}
+	MergeTool    = Tool{"dos_merge", "lab merge", Execute}
+	DiscardTool  = Tool{"dos_discard", "lab discard", Execute}
+)
+
+// Preapproved names the tools that `dos init` lets hosts run without asking: all but the [Execute] tier.
 func Preapproved() (names []string) {
 	for _, tool := range []Tool{
 		VerifyTool, AuditTool, ArbitrateTool, RefuseReasonsTool, CheckReasonTool, StatusTool, RecallTool, CitationTool, DoctorTool,
 		AcquireTool, ReleaseTool, DeclareTool, StepTool, ResumeTool,
+		DiffTool, LineageTool, SearchTool, SnapshotTool, ForkTool, DiagnoseTool, DecideTool,
 	} {
 		names = append(names, tool.Name)
 	}

@@ -80,6 +80,9 @@ func (p *planner) addServer(s *hosts.Setup) {
 			server.drop(func(setting node) bool { return slices.Contains(launchKeys, setting.name) })
 		}
 		server.set("command", p.serverCommand())
+		if len(s.ServerArgs) > 0 && server.get("args").value == nil {
+			server.add("args", s.ServerArgs)
+		}
 		if p.StateDir != "" {
 			server.object("env").set(stateVariable, p.StateDir)
 		} else {
