@@ -42,6 +42,7 @@ test-hosts:
 		{ mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/ && npm install --prefix .tools/hosts --ignore-scripts --no-package-lock; }
 	go test -tags hosts -count=1 ./test/hosts ./test/rig
 	go test -tags hosts -count=1 -run PIDNamespace ./test/hooks
+	go test -tags hosts -count=1 -run RealHost ./test/lab
 
 clean:
 	rm -rf bin .tools

@@ -1,0 +1,151 @@
+package lab_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"dosd/internal/lab"
+)
+
+func execInA(command []string, flags ...string) []string {
+	return append(append(append([]string{"exec", "a"}, flags...), "--"), command...)
+}
+
+func TestExecTakesArgumentsAndGivesBothStreams(t *testing.T) {
+	u := newUser(t, "GIT_DIR=/no/such/place")
+	fork := u.fork("a")
+	ran := ask[lab.Executed](u, 1, "exec", "a", "--", "sh", "-c", `pwd; git rev-parse --git-dir; cat; echo "$1" >&2; exit 3`, "sh", "$HOME; --json *")
+	want(t, "the result", []any{ran.ExitCode, ran.Stdout, ran.Stderr}, []any{3, fork + "\n.git\n", "$HOME; --json *\n"})
+	want(t, "a signal", ask[lab.Executed](u, 1, "exec", "a", "--", "sh", "-c", "kill -9 $$").ExitCode, 137)
+	u.fails("use sh -c", "exec", "a", "--", "echo a | cat")
+
+	u.lab(0, "exec", ".", "--", "rm", "README.md")
+	want(t, "the checkout's own file", read(t, u.path("README.md")), "shop\n")
+	want(t, "copies left", len(u.labPath("scratch/*")), 0)
+}
+
+func TestOutputIsCapped(t *testing.T) {
+	u := newUser(t)
+	ran := ask[lab.Executed](u, 0, "exec", ".", "--", "seq", "500000")
+	want(t, "shown", []any{len(ran.Stdout), ran.Truncated, strings.HasSuffix(ran.Stdout, "\n500000\n")}, []any{16 << 10, true, true})
+	want(t, "kept", ask[lab.Traced](u, 0, "lineage", ran.ID).Record.Exec.Stdout, ran.Stdout[12<<10:])
+
+	u.fork("a", "big", strings.Repeat("a line\n", 50_000), "small", "x\n")
+	diff := ask[lab.Diffed](u, 0, "diff", "a")
+	want(t, "a long patch", []any{len(diff.Patch), diff.Truncated, diff.Files[0].Added}, []any{32 << 10, true, 50_000})
+	wantIn(t, u.lab(0, "diff", "a", "--path", "small"), "+x\n", "1 file changed")
+}
+
+func TestNothingOfACommandsGroupIsLeft(t *testing.T) {
+	u := newUser(t)
+	u.fork("a")
+	background := u.newSleeper()
+	u.lab(0, execInA(background.command("exit 0"))...)
+	background.wantGone()
+
+	// A timeout may pass before the command has started its child, so this tries longer ones until it has.
+	slow := u.newSleeper()
+	for millis, started := 100, false; !started; millis *= 2 {
+		ran := ask[lab.Executed](u, 1, execInA(slow.command(`trap "exit 0" TERM; wait`), "--timeout", fmt.Sprint(millis, "ms"))...)
+		want(t, "the result", []bool{ran.TimedOut, ran.Passed}, []bool{true, false})
+		_, err := os.Stat(slow.pidFile)
+		started = err == nil
+	}
+	slow.wantGone()
+	wantIn(t, u.lab(0, "search", "timeout"), "timed out")
+}
+
+func TestAnInterruptedCommandIsNoEvidence(t *testing.T) {
+	u := newUser(t)
+	u.fork("a", "fix", "x")
+	for _, verb := range []string{"exec", "merge"} {
+		child := u.newSleeper()
+		cmd := u.Command("dos", append([]string{"lab", verb, "a", "--"}, child.command("wait")...)...)
+		check(t, cmd.Start())
+		child.awaitChild()
+		u.fails("in use", "sweep")
+		check(t, cmd.Process.Signal(syscall.SIGTERM))
+		_ = cmd.Wait() // its exit code is checked
+		want(t, "the exit code", cmd.ProcessState.ExitCode(), 2)
+		child.wantGone()
+	}
+	want(t, "an execution is recorded", strings.Contains(u.lab(0, "lineage"), "exec-"), false)
+	want(t, "the checkout", u.Repo.Git("status", "--porcelain"), "")
+}
+
+func TestMCPReportsProgressAndStopsCommands(t *testing.T) {
+	u := newUser(t)
+	for name, stop := range map[string]func(*server) error{
+		"a cancellation": func(s *server) error {
+			return s.stdio.SendNotification(t.Context(), mcp.JSONRPCNotification{JSONRPC: "2.0", Notification: mcp.Notification{
+				Method: "notifications/cancelled", Params: mcp.NotificationParams{AdditionalFields: object{"requestId": s.lastID.Load()}},
+			}})
+		},
+		"a hang-up": func(s *server) error { return s.stdio.Close() },
+		"a signal":  func(s *server) error { return s.process.Process.Signal(syscall.SIGTERM) },
+	} {
+		s, child := u.mcp(), u.newSleeper()
+		go call[lab.Executed](s, "dos_exec", object{"fork": ".", "command": child.command("wait")}, object{"progressToken": name}) //nolint:errcheck // it is never answered properly
+		child.awaitChild()
+		report := (<-s.progress).Params.AdditionalFields
+		want(t, "the first report", []any{report["progressToken"], report["progress"]}, []any{name, 1.0})
+		check(t, stop(s))
+		child.wantGone()
+	}
+}
+
+func TestADryRunRunsAndChangesNothing(t *testing.T) {
+	u := newUser(t)
+	snapshot := u.lab(0, "snapshot")
+	fork, marker := u.fork("a", "fix", "x"), u.Home+"/ran"
+	touch := []string{"touch", marker}
+	ran := ask[lab.Executed](u, 0, execInA(touch)...)
+	check(t, os.Remove(marker))
+	u.Repo.Write("mine", "x")
+	write(t, fork, "fix", "y")
+	lineage, before, s := u.lab(0, "lineage"), files(t, u.Repo.Dir), u.mcp()
+
+	dry := use[lab.Executed](s, "dos_exec", object{"fork": "a", "command": touch, "setup": touch, "dry_run": true})
+	want(t, "exec", []any{dry.DryRun, dry.Dir, dry.Outcome == nil}, []any{true, fork, true})
+	wantIn(t, u.lab(0, "replay", ran.ID, "--dry-run"), "would run `touch "+marker+"`")
+	wantIn(t, u.lab(0, "merge", "a", "--dry-run", "--", "touch", marker), "would run `touch", "would change 1 file\n  fix")
+	wantIn(t, u.lab(0, "restore", snapshot, "--dry-run"), "would change 1 file\n  mine")
+	_, err := os.Stat(marker)
+	want(t, "nothing ran", os.IsNotExist(err), true)
+	want(t, "the records", u.lab(0, "lineage"), lineage)
+	want(t, "the files", files(t, u.Repo.Dir), before)
+}
+
+func TestSetupBringsWhatAForkLacks(t *testing.T) {
+	u := newUser(t)
+	write(t, u.Repo.Dir, ".gitignore", "deps\n", "deps", "installed")
+	u.fork("a", "fix", "x")
+	u.fails("the setup `false` failed", "exec", "a", "--setup", "false", "--", "true")
+	ran := ask[lab.Executed](u, 0, execInA([]string{"cat", "deps"}, "--setup", "sh", "--setup=-c", "--setup", `cp "$DOS_LAB_CHECKOUT/deps" .`)...)
+	want(t, "the merge's check", ask[lab.Merged](u, 0, "merge", "a").Checks[0].Stdout, "installed")
+	want(t, "the replay", ask[lab.Replayed](u, 0, "replay", ran.ID).Stdout, "installed")
+}
+
+func TestReplayNoticesAResultThatDoesNotRepeat(t *testing.T) {
+	u := newUser(t)
+	ran := ask[lab.Executed](u, 0, "exec", ".", "--", "mkdir", u.Home+"/once")
+	wantIn(t, u.lab(1, "replay", ran.ID), "DIVERGED", "It passed, and now failed (exit 1)")
+}
+
+func TestLineageMarksTheLastGoodAndFirstBad(t *testing.T) {
+	u := newUser(t)
+	for _, content := range []string{"good 1", "good 2", "bad 3", "bad 4"} {
+		u.Repo.Write("state", content)
+		u.lab(0, "snapshot", "--label", content)
+	}
+	for _, label := range []string{"bad 4", "good 1", "bad 3", "good 2"} { // as a bisection would
+		u.Run(u.Command("dos", "lab", "exec", label, "--", "grep", "-q", "good", "state"))
+	}
+	wantIn(t, u.lab(0, "lineage"), "snap-2  \"good 2\"  [last good for `grep -q good state`]\n└─ exec-8", "snap-3  \"bad 3\"  [first bad for")
+	wantIn(t, u.lab(0, "diff", "good 2", "bad 3"), "good 2  `grep -q good state` passed", "-good 2", "+bad 3")
+}
