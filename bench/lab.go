@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dosd/client"
+	"dosd/internal/durable"
 	"dosd/kernel/lab"
 )
 
@@ -47,13 +48,16 @@ func labSuite(b *bench) {
 		b.compare(name("dos_snapshot of ten changes"), rounds, afterTenChanges(timed(func() { server.call("dos_snapshot", `{}`, "snap-") })), budget, target{1, b.commit()})
 		b.compare(name("dos lab snapshot of ten changes"), rounds, afterTenChanges(w.process("snap-", "dos", "lab", "snapshot")), budget, target{1, b.commit()})
 
+		// Each side starts on a synced disk, so that neither pays for the removal of the other's files.
 		tree := filepath.Join(w.home, "worktree")
 		worktreeAdd := baseline{"git worktree add", func() time.Duration {
 			defer w.output("git", "worktree", "remove", "--force", tree)
+			check(durable.SyncAll(w.home))
 			return w.process("HEAD is now", "git", "worktree", "add", "--detach", tree)()
 		}}
 		b.compare(name("dos lab fork"), max(5, 30_000/files), func() time.Duration {
 			defer w.output("dos", "lab", "discard", "trial")
+			check(durable.SyncAll(w.home))
 			return w.process("trial", "dos", "lab", "fork", "trial")()
 		}, worktreeAdd, target{1.2, b.commit()})
 		check(os.RemoveAll(w.repo))

@@ -25,6 +25,7 @@ const (
 	repositoryformatversion = 0
 	bare = true
 	looseCompression = 0
+	createObject = rename
 	protectNTFS = false
 	splitIndex = true
 [splitIndex]

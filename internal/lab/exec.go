@@ -107,7 +107,7 @@ func (s *site) execute(ctx context.Context, record *lab.Record, fork *place, lim
 }
 
 func (s *site) followInCopy(ctx context.Context, recipe lab.Recipe, tree string, limit time.Duration) (lab.Outcome, error) {
-	dir, err := s.scratch(ctx, tree, s.ignoreRules(ctx))
+	dir, err := s.scratch(ctx, tree)
 	if err != nil {
 		return lab.Outcome{}, err
 	}

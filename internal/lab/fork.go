@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"dosd/client"
 	"dosd/internal/git"
@@ -59,7 +58,6 @@ func (s Service) Fork(ctx context.Context, p ForkParams) (result Forked, err err
 		return result, err
 	}
 	defer at.close()
-	rules := at.ignoreRules(ctx)
 	if p.Base == "" {
 		p.Base = lab.Here
 	}
@@ -71,7 +69,7 @@ func (s Service) Fork(ctx context.Context, p ForkParams) (result Forked, err err
 	if base.In, base.Parent = "", ""; from.record != nil {
 		base.Parent = from.record.ID
 	}
-	return at.makeForks(ctx, base, forks, from, rules)
+	return at.makeForks(ctx, base, forks, from)
 }
 
 // DiagnoseParams is the parameters of [Service.Diagnose].
@@ -101,7 +99,6 @@ func (s Service) Diagnose(ctx context.Context, p DiagnoseParams) (result Forked,
 		return result, err
 	}
 	defer at.close()
-	rules := at.ignoreRules(ctx)
 	from, err := at.contentOf(ctx, lab.Here)
 	if err != nil {
 		return result, err
@@ -122,7 +119,7 @@ func (s Service) Diagnose(ctx context.Context, p DiagnoseParams) (result Forked,
 	for _, fork := range forks {
 		fork.Fork.Diagnosis, fork.Fork.Latest = diagnosis, failure.Exec.On
 	}
-	if result, err = at.makeForks(ctx, &lab.Record{Parent: failure.Exec.On, Checkout: at.here.checkout(), Tree: from.tree, Diagnosis: diagnosis}, forks, from, rules); err != nil {
+	if result, err = at.makeForks(ctx, &lab.Record{Parent: failure.Exec.On, Checkout: at.here.checkout(), Tree: from.tree, Diagnosis: diagnosis}, forks, from); err != nil {
 		return result, err
 	}
 	result.Diagnosis, result.Snapshot = result.Snapshot, failure.Exec.On
@@ -160,31 +157,20 @@ func draftForks(names, hypotheses []string) ([]*lab.Record, error) {
 	return forks, nil
 }
 
-// ignoreRules starts to read the rules that a copy of the caller's files must be given.
-func (s *site) ignoreRules(ctx context.Context) func() (string, error) {
-	rules := sync.OnceValues(func() (string, error) { return s.here.git().IgnoreRules(ctx, s.here.Repo) })
-	go rules() //nolint:errcheck // the caller's own call gets the error
-	return rules
-}
-
 // scratch returns a new directory with a tree's files in it. It is the sweep's to remove, if the caller does not.
-func (s *site) scratch(ctx context.Context, tree string, rules func() (string, error)) (string, error) {
-	ignored, err := rules()
-	if err != nil {
-		return "", err
-	}
+func (s *site) scratch(ctx context.Context, tree string) (string, error) {
 	dir, err := os.MkdirTemp(s.path(scratchName), "")
 	if err != nil {
 		return "", err
 	}
-	if err := s.git.CheckOut(ctx, tree, dir, ignored); err != nil {
+	if err := s.git.CheckOut(ctx, tree, dir, s.here.git(), s.here.Repo); err != nil {
 		return "", errors.Join(err, removeAll(dir))
 	}
 	return dir, nil
 }
 
 // makeForks checks out each fork, and then stores them beneath a new record.
-func (s *site) makeForks(ctx context.Context, parent *lab.Record, forks []*lab.Record, from content, rules func() (string, error)) (result Forked, err error) {
+func (s *site) makeForks(ctx context.Context, parent *lab.Record, forks []*lab.Record, from content) (result Forked, err error) {
 	baseTree, err := s.baseTreeOf(ctx, from)
 	if err != nil {
 		return result, err
@@ -198,7 +184,7 @@ func (s *site) makeForks(ctx context.Context, parent *lab.Record, forks []*lab.R
 		}
 	}()
 	for _, fork := range forks {
-		dir, err := s.scratch(ctx, from.tree, rules)
+		dir, err := s.scratch(ctx, from.tree)
 		if err != nil {
 			return result, err
 		}
