@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	"dosd/internal/rpc"
 	"dosd/internal/statedir"
@@ -30,7 +31,7 @@ func Call[R any](ctx context.Context, env []string, tool string, arguments any) 
 		return result, err
 	}
 	server := exec.CommandContext(ctx, program)
-	server.Env = append(env[:len(env):len(env)], "DOS_MCP_TOOL_DEADLINE_MS=0") // ctx sets the limit
+	server.Env = append(slices.Clip(env), "DOS_MCP_TOOL_DEADLINE_MS=0") // ctx sets the limit
 	in, inErr := server.StdinPipe()
 	out, outErr := server.StdoutPipe()
 	request, err := rpc.Encode(rpc.Message[any]{ID: json.RawMessage("1"), Method: "tools/call", Params: toolCall{tool, arguments}})
