@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -71,6 +72,7 @@ func (s *Store) Write(ctx context.Context, clock func() time.Duration) error {
 		case <-s.wake:
 		case <-ctx.Done():
 		}
+		runtime.Gosched() // lets the callers that are ready to run join this commit
 		s.mu.Lock()
 		commit, err, last := s.next, s.failure, ctx.Err() != nil
 		if s.next = nil; last {
