@@ -24,8 +24,8 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%dd", d/(24*time.Hour))
 }
 
-// Ago gives a past time relative to now.
-func Ago(then, now time.Time) string { return Span(now.Sub(then).Truncate(time.Second)) + " ago" }
+// Ago gives a past time relative to now, and never as less than a second.
+func Ago(then, now time.Time) string { return Span(max(now.Sub(then), time.Second)) + " ago" }
 
 // Count gives "1 step" or "3 steps".
 func Count(n int, noun string) string {

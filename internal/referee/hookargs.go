@@ -74,10 +74,13 @@ func (r *Referee) Hook(ctx context.Context, p client.HookParams) (json.RawMessag
 		call.Session = "unnamed:" + cmp.Or(options.transcript, call.Transcript, call.Cwd)
 	}
 	decision, err := r.decide(ctx, call)
-	if reply := exchange.Reply(decision); err == nil && len(reply) > 0 {
+	if err != nil {
+		decision = hook.Decision{Warning: "dosd is not guarding this call: " + err.Error()}
+	}
+	if reply := exchange.Reply(decision); len(reply) > 0 {
 		return reply, nil
 	}
-	return nil, err
+	return nil, nil
 }
 
 // markerReport is what `stop --json` prints in place of a host's reply.

@@ -100,8 +100,11 @@ func New(life context.Context, settings Settings, edges Edges, stored *store.Con
 			r.Log.Error("records may have been lost", "cause", stored.Gap.Cause)
 			r.record(client.Event{Kind: "store.gap", Detail: stored.Gap.Cause})
 		}
+		for _, record := range stored.Runs { // all first, since a child's id may sort before its parent's
+			r.runs[record.ID] = &runner{Run: *record, activity: stored.Activity[record.ID]}
+		}
 		for _, record := range stored.Runs {
-			r.enrol(&runner{Run: *record, activity: stored.Activity[record.ID]})
+			r.enrol(r.runs[record.ID])
 		}
 		for _, held := range stored.Leases {
 			r.hold(held)

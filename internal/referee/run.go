@@ -70,7 +70,7 @@ func (r *Referee) setBase(run *runner, head string) {
 	}
 }
 
-// enrol makes a run findable. A parent's id sorts before its children's, so it is enrolled first.
+// enrol makes a run findable.
 func (r *Referee) enrol(run *runner) {
 	run.revision, run.grants = 1, map[*grant]struct{}{}
 	r.runs[run.ID] = run
