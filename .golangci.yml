@@ -32,7 +32,7 @@ formatters:
   settings:
     gci:
       custom-order: true
-      sections: [standard, default, localmodule]
+      sections: [standard, default, prefix(dosd/)]
 run:
   build-tags: [hosts]
   allow-parallel-runners: true
