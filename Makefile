@@ -18,7 +18,7 @@ demo: build
 	bin/dos quickstart
 
 test:
-	go test -race ./...
+	go test -race -count=1 ./...
 
 LINT := .tools/bin/golangci-lint
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -173,7 +174,6 @@ func (h *history) Changed(id string) ([]string, error) {
 	if paths, ok := h.files.get(key); ok {
 		return paths, nil
 	}
-	h.at.repo.Warm() // the commit will be abbreviated next
 	changes, err := h.at.repo.Changes(h.ctx, key)
 	if err != nil {
 		return nil, err
@@ -186,9 +186,12 @@ func (h *history) Changed(id string) ([]string, error) {
 	return paths, nil
 }
 
+// Abbreviate goes by git's rule for a repository of this size, twice as many bits
+// as it takes to count its objects, and is longer where another commit starts alike.
 func (h *history) Abbreviate(id string) string {
-	for length := verify.MinAbbrev; length < len(id); length++ {
-		if found, err := h.at.repo.Resolve(h.ctx, id[:length]); err == nil && found == id {
+	const objectsPerCommit = 4
+	for length := max(verify.MinAbbrev, (bits.Len(uint(objectsPerCommit*len(h.index.nodes)))+1)/2); length < len(id); length++ {
+		if h.index.findAmong(id[:length], func(serial) bool { return true }) != none {
 			return id[:length]
 		}
 	}

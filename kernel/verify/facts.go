@@ -24,7 +24,7 @@ type History interface {
 	Ancestor(hash string) (Commit, bool)
 	// Changed returns the paths that a commit changed against its first parent.
 	Changed(id string) ([]string, error)
-	// Abbreviate returns a short, unambiguous form of id.
+	// Abbreviate returns a short form of id that no other commit shares.
 	Abbreviate(id string) string
 }
 
