@@ -17,7 +17,9 @@ install: build
 demo: build
 	bin/dos quickstart
 
+# The race detector needs a C compiler, and the units are tested with systemd's own tools.
 test:
+	.ci/needs git:git cc:build-essential systemd-analyze:systemd systemd-socket-activate:systemd
 	go test -race -count=1 ./...
 
 LINT := .tools/bin/golangci-lint
@@ -38,6 +40,7 @@ bench: build
 
 # The real agent hosts, against a scripted model in a network namespace with only loopback.
 test-hosts:
+	.ci/needs npm:npm ip:iproute2
 	cmp -s test/rig/package.json .tools/hosts/package.json && test -d .tools/hosts/node_modules/@openai || \
 		{ mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/ && npm install --prefix .tools/hosts --ignore-scripts --no-package-lock; }
 	go test -tags hosts -count=1 ./test/hosts ./test/rig
