@@ -40,7 +40,7 @@ bench: build
 
 # The real agent hosts, against a scripted model in a network namespace with only loopback.
 test-hosts:
-	.ci/needs npm:npm ip:iproute2
+	.ci/needs npm:npm
 	cmp -s test/rig/package.json .tools/hosts/package.json && test -d .tools/hosts/node_modules/@openai || \
 		{ mkdir -p .tools/hosts && cp test/rig/package.json .tools/hosts/ && npm install --prefix .tools/hosts --ignore-scripts --no-package-lock; }
 	go test -tags hosts -count=1 ./test/hosts ./test/rig
