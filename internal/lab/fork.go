@@ -52,8 +52,7 @@ func (s Service) Fork(ctx context.Context, p ForkParams) (result Forked, err err
 	if err != nil {
 		return result, err
 	}
-	s.sweepIfDue(ctx, p.Origin)
-	at, err := s.open(ctx, p.Origin)
+	at, err := s.openSwept(ctx, p.Origin)
 	if err != nil {
 		return result, err
 	}
@@ -93,8 +92,7 @@ func (s Service) Diagnose(ctx context.Context, p DiagnoseParams) (result Forked,
 	if err = errors.Join(err, badGlob, lab.CheckTexts("problem", p.Problem), lab.CheckTexts("probe file", p.ProbeFiles...)); err != nil {
 		return result, err
 	}
-	s.sweepIfDue(ctx, p.Origin)
-	at, err := s.open(ctx, p.Origin)
+	at, err := s.openSwept(ctx, p.Origin)
 	if err != nil {
 		return result, err
 	}

@@ -31,8 +31,7 @@ func (s Service) Snapshot(ctx context.Context, p SnapshotParams) (result Snapsho
 	if err := lab.CheckLabel(p.Label); err != nil {
 		return result, err
 	}
-	s.sweepIfDue(ctx, p.Origin)
-	at, err := s.open(ctx, p.Origin)
+	at, err := s.openSwept(ctx, p.Origin)
 	if err != nil {
 		return result, err
 	}

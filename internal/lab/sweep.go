@@ -52,13 +52,14 @@ func (s Service) Sweep(ctx context.Context, origin client.Origin) (Swept, error)
 	return swept, err
 }
 
-// sweepIfDue sweeps once a day. The verb that it precedes does not depend on it, so it reports nothing.
-func (s Service) sweepIfDue(ctx context.Context, origin client.Origin) {
+// openSwept is [Service.open] after a sweep, if the last was a day ago. No verb depends on that, so its failure is not reported.
+func (s Service) openSwept(ctx context.Context, origin client.Origin) (*site, error) {
 	if at, err := s.find(ctx, origin); err == nil && at.here.fork == nil {
 		if last, err := os.Stat(at.path(originName)); err == nil && time.Since(last.ModTime()) > sweepEvery {
 			_, _ = s.Sweep(ctx, origin)
 		}
 	}
+	return s.open(ctx, origin)
 }
 
 // sweepIfAbandoned sweeps the lab of a repository that is gone, and removes it once it holds nothing.

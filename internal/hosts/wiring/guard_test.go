@@ -31,9 +31,9 @@ func TestGuard(t *testing.T) {
 		}, true},
 		"a disabled hook": {func(p *project) { p.put(p.Dir+"/.git/hooks/pre-commit", shebang+own, 0o644) }, false},
 		"a script shared by two hooks": {func(p *project) {
-			p.script(p.Dir+"/shared", own)
-			p.must(os.Symlink("../../shared", p.Dir+"/.git/hooks/pre-commit"))
-			p.must(os.Symlink("../../shared", p.Dir+"/.git/hooks/commit-msg"))
+			p.script(p.Dir+"/both.sh", own)
+			p.must(os.Symlink("../../both.sh", p.Dir+"/.git/hooks/pre-commit"))
+			p.must(os.Symlink("../../both.sh", p.Dir+"/.git/hooks/commit-msg"))
 		}, true},
 		"core.hooksPath": {func(p *project) { p.Git("config", "core.hooksPath", "my hooks") }, false},
 		"the person's core.hooksPath": {func(p *project) {
